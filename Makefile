@@ -46,7 +46,7 @@ lint: linter $(NODE_MODULES)
 
 # After editing a .templ file.
 generate:
-	go tool templ fmt -log-level warn web internal/report internal/share
+	go tool templ fmt -log-level warn web internal/render internal/page
 	go tool templ generate -log-level warn
 
 example: setup

@@ -2,6 +2,7 @@ package internal_test
 
 import (
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -10,20 +11,33 @@ import (
 )
 
 // layers lists every package, lowest first. A package may import only from lower layers.
-var layers = [][]string{
-	{"internal/crash", "internal/dwarf", "internal/inflate", "internal/names", "internal/policy", "internal/release", "static"},
-	{"internal/wording", "internal/insn", "internal/breakpad", "web"},
-	{"internal/files"},
-	{"internal/logs", "internal/library"},
-	{"internal/resolve"},
-	{"internal/triage"},
-	{"internal/redact", "internal/notation"},
-	{"internal/report"},
-	{"internal/exchange"},
-	{"internal/workspace"},
-	{"internal/share"},
-	{"internal/fixture"},
-	{"wasm", "server", "internal/cmd/epitaph", "internal/cmd/build", "internal/cmd/build/nohttp", "internal/cmd/bench", "internal/cmd/compare"},
+var layers = []string{
+	"arch blockcache dwarf inflate message names narrow policy release ../static",
+	"crash ../web",
+	"export/schema insn notation object platform",
+	"blame locate object/* source",
+	"object/formats",
+	"input/* library",
+	"ascend imported match symbolize",
+	"diagnose group",
+	"pipeline redact render",
+	"export",
+	"workspace",
+	"page",
+	"fixture",
+	"../wasm ../server cmd/* cmd/build/nohttp",
+}
+
+// layerOf takes a package's path from the module's root. Its own name in a layer counts before a "*".
+func layerOf(name string) int {
+	for _, pattern := range []string{name, path.Dir(name) + "/*"} {
+		for i, layer := range layers {
+			if slices.ContainsFunc(strings.Fields(layer), func(entry string) bool { return path.Join("internal", entry) == pattern }) {
+				return i
+			}
+		}
+	}
+	return -1
 }
 
 // importsOf maps each package that has code to what it imports, directly or (with "Deps") at any remove.
@@ -42,8 +56,8 @@ func importsOf(t *testing.T, field string) map[string][]string {
 }
 
 func ours(imports []string) (packages []string) {
-	for _, path := range imports {
-		if name, ok := strings.CutPrefix(path, "epitaph/"); ok {
+	for _, imported := range imports {
+		if name, ok := strings.CutPrefix(imported, "epitaph/"); ok {
 			packages = append(packages, name)
 		}
 	}
@@ -51,9 +65,6 @@ func ours(imports []string) (packages []string) {
 }
 
 func TestDataFlowsOneWay(t *testing.T) {
-	layerOf := func(name string) int {
-		return slices.IndexFunc(layers, func(layer []string) bool { return slices.Contains(layer, name) })
-	}
 	for name, imports := range importsOf(t, "Imports") {
 		if layerOf(name) < 0 {
 			t.Errorf("%s is in no layer", name)
@@ -69,12 +80,12 @@ func TestDataFlowsOneWay(t *testing.T) {
 func TestWhoImportsWhat(t *testing.T) {
 	imports := importsOf(t, "Imports")
 	for imported, allowed := range map[string][]string{
-		"syscall/js":               {"wasm"},
-		"net":                      {"server"},
-		"net/http":                 {"server"},
-		"epitaph/internal/resolve": {"internal/redact", "internal/report", "internal/workspace", "internal/exchange"},
-		"epitaph/internal/logs":    {"internal/workspace"},
-		"epitaph/internal/fixture": {"internal/cmd/bench", "internal/cmd/compare"},
+		"syscall/js":                  {"wasm"},
+		"net":                         {"server"},
+		"net/http":                    {"server"},
+		"epitaph/internal/match":      {"internal/pipeline", "internal/workspace"},
+		"epitaph/internal/input/logs": {"internal/workspace", "internal/imported"},
+		"epitaph/internal/fixture":    {"internal/cmd/bench", "internal/cmd/compare"},
 	} {
 		for _, name := range slices.Sorted(maps.Keys(imports)) {
 			if slices.Contains(imports[name], imported) && !slices.Contains(allowed, name) {
@@ -85,7 +96,7 @@ func TestWhoImportsWhat(t *testing.T) {
 }
 
 func TestServerLinksNoSymbolizer(t *testing.T) {
-	got, want := ours(importsOf(t, "Deps")["server"]), []string{"internal/policy", "internal/release", "static", "web"}
+	got, want := ours(importsOf(t, "Deps")["server"]), []string{"internal/message", "internal/policy", "internal/release", "static", "web"}
 	if !slices.Equal(got, want) {
 		t.Errorf("the server links %v, want %v", got, want)
 	}

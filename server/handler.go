@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"net/http"
@@ -14,7 +15,7 @@ import (
 
 // newHandler serves the page at "/", and as a download at "/epitaph.html" or "/?download".
 func newHandler(assets web.Assets) (http.Handler, error) {
-	page, err := assets.Page(templ.NopComponent)
+	page, err := assets.Page(context.Background(), templ.NopComponent)
 	if err != nil {
 		return nil, err
 	}

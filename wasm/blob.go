@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"syscall/js"
+
+	"epitaph/internal/message"
 )
 
 // hostBytes reads a Bytes of web/src/bytes.ts: a dropped file, or what one
@@ -66,7 +68,7 @@ var (
 func readError(exception js.Value) error {
 	switch exception.Get("name").String() {
 	case "NotFoundError", "NotReadableError", "AbortError":
-		return errors.New("the file changed or vanished after it was added; remove it and add it again")
+		return message.Key("page.file-vanished").Say()
 	}
 	return errors.New(exception.Get("message").String())
 }

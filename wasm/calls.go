@@ -12,63 +12,67 @@ import (
 	"github.com/a-h/templ"
 
 	"epitaph/internal/crash"
-	"epitaph/internal/files"
-	"epitaph/internal/report"
-	"epitaph/internal/share"
+	"epitaph/internal/input/files"
+	"epitaph/internal/message"
+	"epitaph/internal/page"
+	"epitaph/internal/render"
 	"epitaph/internal/workspace"
 )
 
-// page is the engine's side of the page: what was added, and what is on screen.
-type page struct {
+// engine holds what was added, and what is on screen.
+type engine struct {
 	workspace *workspace.Workspace
-	screen    report.Screen
-	dialog    *share.Dialog
+	screen    page.Screen
+	dialog    *page.Dialog
+	printer   message.Printer
 }
 
-func (p *page) update(args js.Value) (any, error) {
+func (e *engine) context() context.Context { return e.printer.Context() }
+
+func (e *engine) update(args js.Value) (any, error) {
 	for _, name := range elements(args.Get("removed")) {
-		p.workspace.Remove(name.String())
+		e.workspace.Remove(name.String())
 	}
 	var drops []workspace.Drop
 	for _, drop := range elements(args.Get("added")) {
 		drops = append(drops, readDrop(drop))
 	}
-	p.workspace.Add(drops...)
+	e.workspace.Add(drops...)
 	var choices crash.Choices
 	if err := json.Unmarshal([]byte(args.Get("choices").String()), &choices); err != nil {
 		return nil, err
 	}
-	p.screen.Update(p.workspace.Report(choices), choices)
-	return p.render(report.Results(&p.screen), p.screen.Summary())
+	e.screen.Update(e.workspace.Report(choices), choices)
+	return e.render(page.Results(&e.screen), e.screen.Summary(e.context()))
 }
 
-// warmUp runs an update on a page of its own. The browser compiles each function at
+// warmUp runs an update in an engine of its own. The browser compiles each function at
 // its first call, and this has that done while the user is still picking files.
 func warmUp(args js.Value) (any, error) {
-	_, err := (&page{workspace: workspace.New(inflateInBrowser, nil)}).update(args)
+	_, err := (&engine{workspace: workspace.New(inflateInBrowser, nil)}).update(args)
 	return nil, err
 }
 
-func (p *page) selectCrash(args js.Value) (any, error) {
-	p.screen.Select(args.Get("crash").Int())
-	return p.render(report.Results(&p.screen), p.screen.Summary())
+func (e *engine) selectCrash(args js.Value) (any, error) {
+	e.screen.Select(args.Get("crash").Int())
+	return e.render(page.Results(&e.screen), e.screen.Summary(e.context()))
 }
 
-func (p *page) search(args js.Value) (any, error) {
-	p.screen.Query = args.Get("query").String()
-	return p.render(report.GroupList(&p.screen), p.screen.SearchSummary())
+func (e *engine) search(args js.Value) (any, error) {
+	e.screen.Query = args.Get("query").String()
+	return e.render(page.GroupList(&e.screen), e.screen.SearchSummary(e.context()))
 }
 
-func (p *page) crashText(js.Value) (any, error) {
+func (e *engine) crashText(js.Value) (any, error) {
 	var text strings.Builder
-	err := report.Text(&text, p.screen.SelectedReport(), report.TextStyle{})
+	err := render.Text(e.context(), &text, e.screen.SelectedReport(), render.TextStyle{})
 	return text.String(), err
 }
 
-func (p *page) render(component templ.Component, summary string) (any, error) {
+func (e *engine) render(component templ.Component, summary string) (any, error) {
 	var html strings.Builder
-	err := component.Render(context.Background(), &html)
-	return map[string]any{"html": html.String(), "summary": summary, "shareable": share.HasAnything(p.screen.Report)}, err
+	err := component.Render(e.context(), &html)
+	return map[string]any{"html": html.String(), "summary": summary, "shareable": page.HasAnything(e.screen.Report)}, err
 }
 
 func readDrop(value js.Value) workspace.Drop {

@@ -8,8 +8,8 @@ import (
 	"runtime"
 	"syscall/js"
 
-	"epitaph/internal/files"
 	"epitaph/internal/inflate"
+	"epitaph/internal/input/files"
 )
 
 // inflateInBrowser is an inflate.Inflater. DecompressionStream is several times faster than Go's code in

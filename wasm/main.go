@@ -15,16 +15,17 @@ var host = js.Global().Get("host")
 
 func main() {
 	delayFirstCollection()
-	page := &page{workspace: workspace.New(inflateInBrowser, reportProgress)}
+	e := &engine{}
+	e.workspace = workspace.New(inflateInBrowser, e.reportProgress)
 	// The worker makes one call at a time. web/src/protocol.ts has their types.
 	calls := map[string]func(args js.Value) (any, error){
-		"update":       page.update,
+		"update":       e.update,
 		"warmUp":       warmUp,
-		"select":       page.selectCrash,
-		"search":       page.search,
-		"crashText":    page.crashText,
-		"openShare":    page.openShare,
-		"previewShare": page.previewShare,
+		"select":       e.selectCrash,
+		"search":       e.search,
+		"crashText":    e.crashText,
+		"openShare":    e.openShare,
+		"previewShare": e.previewShare,
 	}
 	host.Call("ready", js.FuncOf(func(_ js.Value, args []js.Value) any {
 		return async(func() (any, error) {
@@ -38,6 +39,6 @@ func main() {
 	select {}
 }
 
-func reportProgress(p workspace.Progress) {
-	host.Call("progress", map[string]any{"text": p.Text, "done": p.Done, "total": p.Total})
+func (e *engine) reportProgress(p workspace.Progress) {
+	host.Call("progress", map[string]any{"text": e.printer.Text(p.Step), "done": p.Done, "total": p.Total})
 }

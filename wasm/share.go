@@ -4,42 +4,43 @@ package main
 
 import (
 	"encoding/json"
-	"errors"
 	"syscall/js"
 
-	"epitaph/internal/share"
+	"epitaph/internal/message"
+	"epitaph/internal/page"
 	"epitaph/internal/workspace"
 	"epitaph/web"
 )
 
 // openShare returns the dialog's form. Exports are made from the page's assets
 // and not from its document, so nothing of a bundle that is open comes along.
-func (p *page) openShare(args js.Value) (any, error) {
+func (e *engine) openShare(args js.Value) (any, error) {
 	var assets web.Assets
 	if err := json.Unmarshal([]byte(args.Get("assets").String()), &assets); err != nil {
 		return nil, err
 	}
-	p.dialog = &share.Dialog{
-		Workspace: p.workspace,
-		Report:    p.screen.Report,
-		Choices:   p.screen.Choices(),
-		Selected:  p.screen.Selected(),
+	e.dialog = &page.Dialog{
+		Workspace: e.workspace,
+		Report:    e.screen.Report,
+		Choices:   e.screen.Choices(),
+		Selected:  e.screen.Selected(),
 		Base:      workspace.ExportOptions{Style: assets.Style, Page: assets.Page},
 	}
-	return p.render(p.dialog.Form(), "")
+	return e.render(e.dialog.Form(), "")
 }
 
 // previewShare makes the export that the form asks for, and returns its preview with its bytes.
-func (p *page) previewShare(args js.Value) (any, error) {
-	if p.dialog == nil {
-		return nil, errors.New("the engine was restarted, so open Share again")
+func (e *engine) previewShare(args js.Value) (any, error) {
+	if e.dialog == nil {
+		return nil, message.Key("share.reopen").Say()
 	}
-	file, err := p.dialog.Make(args.Get("form").String())
+	file, err := e.dialog.Make(e.context(), args.Get("form").String())
 	if err != nil {
-		preview, err := p.render(share.Refusal(err.Error()), err.Error())
+		reason := message.Of(err).In(e.context())
+		preview, err := e.render(page.Refusal(reason), reason)
 		return map[string]any{"preview": preview}, err
 	}
-	preview, err := p.render(file.Preview(), file.Summary())
+	preview, err := e.render(file.Preview(), file.Summary(e.context()))
 	content := js.Global().Get("Uint8Array").New(len(file.Content))
 	js.CopyBytesToJS(content, file.Content)
 	return map[string]any{"preview": preview, "name": file.Name, "content": content}, err

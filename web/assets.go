@@ -71,12 +71,12 @@ func denseText(data string) string {
 func (a Assets) Policy() string { return policy.ForPage(a.Style, a.Script) }
 
 // Page returns the whole HTML file. A bundle's payload goes in its head; the plain page has templ.NopComponent.
-func (a Assets) Page(payload templ.Component) ([]byte, error) {
+func (a Assets) Page(ctx context.Context, payload templ.Component) ([]byte, error) {
 	// HTML, "Restrictions for contents of script elements". esbuild escapes only the second.
 	if strings.Contains(a.Script, "<!--") || strings.Contains(strings.ToLower(a.Script), "</script") {
 		return nil, errors.New("the page's script holds text that would end its element")
 	}
 	var page bytes.Buffer
-	err := shell(a, payload).Render(context.Background(), &page)
+	err := shell(a, payload).Render(ctx, &page)
 	return page.Bytes(), err
 }

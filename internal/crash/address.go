@@ -18,6 +18,14 @@ type Addr struct {
 // At returns the address v.
 func At(v uint64) Addr { return Addr{Value: v, Valid: true} }
 
+// Known returns the address v if ok, and else an absent one.
+func Known(v uint64, ok bool) Addr {
+	if !ok {
+		return Addr{}
+	}
+	return At(v)
+}
+
 // Between returns to - from, which may be negative.
 func Between(from, to uint64) Addr {
 	if to < from {

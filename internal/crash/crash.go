@@ -1,56 +1,77 @@
-// Package crash is the one model that every step reads and fills in, and its
-// JSON form. It imports nothing of ours.
+// Package crash is the one model that every step reads and fills in: a process,
+// its modules, threads and frames. Each field is filled in by one step.
 package crash
 
-import "slices"
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"epitaph/internal/arch"
+	"epitaph/internal/message"
+)
 
 // Crash is one report of one process: a tombstone, an ANR dump, a gdb backtrace.
 type Crash struct {
-	// Filled in by logs.
+	// What the input says.
 
-	Source  string `json:"source,omitempty"` // the input file
-	Line    int    `json:"line,omitempty"`   // where the crash starts in it
-	Dialect string `json:"dialect"`
-	Kind    Kind   `json:"kind,omitempty"`
+	Source   string // the input file
+	Line     int    // where the crash starts in it
+	Dialect  string
+	Kind     Kind
+	Unwinder Unwinder
 
-	Signal       string `json:"signal,omitempty"`     // "SIGSEGV"
-	SignalCode   string `json:"signalCode,omitempty"` // "SEGV_MAPERR"
-	FaultAddress Addr   `json:"faultAddress,omitzero"`
-	Access       Access `json:"access,omitempty"` // where the log says so
+	Signal       string // "SIGSEGV"
+	SignalCode   string // "SEGV_MAPERR"
+	FaultAddress Addr
+	Access       Access // where the log says so
 	// Message is what the process said as it died: the abort message, a failed
 	// assertion, a panic, "terminate called after ...". It may span lines.
-	Message string `json:"message,omitempty"`
+	Message string
 	// Causes are the reporting tool's own diagnosis, a line each: a tombstone's
 	// "Cause:", a sanitizer's "ERROR:" and "is located" lines.
-	Causes []string `json:"causes,omitempty"`
+	Causes []string
 
-	ABI         ABI    `json:"abi,omitempty"`
-	OS          string `json:"os,omitempty"`        // "Android", "HarmonyOS", "Linux"
-	OSVersion   string `json:"osVersion,omitempty"` // "14", "8.1.0"
-	Fingerprint string `json:"fingerprint,omitempty"`
-	Device      string `json:"device,omitempty"`
-	AppVersion  string `json:"appVersion,omitempty"`
+	ABI         arch.Arch
+	OS          string // "Android", "HarmonyOS", "Linux"
+	OSVersion   string // "14", "8.1.0"
+	Fingerprint string
+	Device      string
+	AppVersion  string
 	// Time is "2025-04-14 17:50:55.346", or as much of that as the log has.
-	Time        string `json:"time,omitempty"`
-	Process     string `json:"process,omitempty"`
-	CommandLine string `json:"commandLine,omitempty"`
-	PID         int    `json:"pid,omitempty"`
-	UID         string `json:"uid,omitempty"`
-	Node        string `json:"node,omitempty"` // of the model's graph, whose Ascend kernel faulted
+	Time        string
+	Process     string
+	CommandLine string
+	PID         int
+	UID         string
+	Node        string // of the model's graph, whose Ascend kernel faulted
 
-	Stacks   []Stack   `json:"stacks"` // in the log's order
-	Mappings []Mapping `json:"mappings,omitempty"`
-	Memory   []Memory  `json:"memory,omitempty"`
+	Stacks   []Stack // in the log's order
+	Mappings []Mapping
+	Excerpts Excerpts
 	// Notes are about the log as a whole: it holds no addresses, it was cut at a limit.
-	Notes []Message `json:"notes,omitempty"`
+	Notes []message.Message
 	// Log is the crash's own lines as they were given.
-	Log string `json:"log,omitempty"`
+	Log string
 
-	// Filled in by triage.
+	// FromReport marks a crash that one of our own exports gave, with its frames' answers and its findings.
+	FromReport bool
+	// Reported is the cause that such an export gives for this crash, or nil.
+	Reported *ReportedFinding
 
-	Findings     []Finding     `json:"findings,omitempty"` // the main one first
-	Instructions []Instruction `json:"instructions,omitempty"`
-	Signature    string        `json:"signature,omitempty"`
+	// Filled in by locate. match adds the modules that only the code tells of.
+
+	Modules []*Module
+
+	// Filled in by match.
+
+	Arch arch.Arch // ABI, or else that of the files
+
+	// Filled in by diagnose.
+
+	Findings     []Finding // the main one first
+	Instructions []Instruction
+	Signature    string
 }
 
 // Kind says what sort of event a log reports. The zero value is a fatal crash.
@@ -62,6 +83,20 @@ const (
 	Trace Kind = "trace" // a stack with no sign of what happened
 )
 
+// Unwinder says how a crash's stacks were taken, and so how far their frames can be trusted.
+type Unwinder struct {
+	// Complete is set if it uses unwind tables. One that may follow frame pointers misses the functions that keep none.
+	Complete bool
+	// Scans is set if it searches the stack for what look like code addresses.
+	Scans bool
+	// TailCalls is set if it adds a frame for each tail call that the debug data lets it infer.
+	TailCalls bool
+	// InHandler is set if it mostly runs in a signal handler, whose frames it prints too.
+	InHandler bool
+	// ZeroPC is set if it prints a pc of 0 wherever it cannot find the real one.
+	ZeroPC bool
+}
+
 // Access is the direction of a faulting memory access.
 type Access string
 
@@ -72,35 +107,25 @@ const (
 	Execute Access = "execute"
 )
 
-// ABI is an instruction set, spelled as tombstones spell it.
-type ABI string
-
-// The instruction sets that logs and libraries name.
-const (
-	ARM     ABI = "arm"
-	ARM64   ABI = "arm64"
-	X86     ABI = "x86"
-	X8664   ABI = "x86_64"
-	RISCV64 ABI = "riscv64"
-	MIPS    ABI = "mips"
-	MIPS64  ABI = "mips64"
-	Ascend  ABI = "ascend"
-)
-
 // Stack is one list of frames, innermost first.
 type Stack struct {
-	Title   string    `json:"title,omitempty"` // the thread's name, or the log's heading
-	Crashed bool      `json:"crashed,omitempty"`
-	Role    StackRole `json:"role,omitempty"`
-	TID     int       `json:"tid,omitempty"`
-	State   string    `json:"state,omitempty"` // in a thread dump: "Blocked", "Native"
+	Title   string // the thread's name, or the log's heading
+	Crashed bool
+	Role    StackRole
+	TID     int
+	State   string // in a thread dump: "Blocked", "Native"
 	// Waits are a thread dump's lock lines: "waiting to lock <0x0a1b> (a X) held by thread 12".
-	Waits     []string   `json:"waits,omitempty"`
-	Core      *Core      `json:"core,omitempty"` // in an Ascend fault, in place of a thread
-	Registers []Register `json:"registers,omitempty"`
-	Frames    []Frame    `json:"frames"`
+	Waits     []string
+	Core      *Core // in an Ascend fault, in place of a thread
+	Registers []Register
+	Frames    []Frame
 	// Linked is where the link register points, resolved like a frame, if the thread stands in no file.
-	Linked *Frame `json:"-"`
+	Linked *Frame
+
+	// Filled in by platform.Judge. The frames before Top are a crash handler's, and
+	// those from there to Origin only carry out an abort.
+
+	Top, Origin int
 }
 
 // StackRole tells apart the stacks that are not a thread's present state, which is the zero value.
@@ -115,37 +140,9 @@ const (
 
 // Register is one register of a thread.
 type Register struct {
-	Name  string  `json:"name"` // lowercase, as the log names it
-	Value Addr    `json:"value"`
-	Note  Message `json:"note,omitzero"` // from triage: what the value is
-}
-
-// Mapping is what a log says of where a module lay in memory.
-type Mapping struct {
-	Kind    MappingKind `json:"kind,omitempty"`
-	Start   Addr        `json:"start"`
-	End     Addr        `json:"end,omitzero"` // exclusive
-	Offset  Addr        `json:"offset,omitzero"`
-	Perms   string      `json:"perms,omitempty"` // "r-x"
-	Path    string      `json:"path,omitempty"`
-	BuildID string      `json:"buildId,omitempty"`
-}
-
-// MappingKind says what a Mapping's Start is. The zero value is a line of
-// /proc/PID/maps: Start is where the file's bytes from Offset are mapped.
-type MappingKind string
-
-// The other meanings of Start.
-const (
-	ImageMapping MappingKind = "image" // the module's first byte: Breakpad, Sentry, Dart's dso_base
-	CodeMapping  MappingKind = "code"  // the executable mapping, at an unknown file offset: old dmesg
-	TextMapping  MappingKind = "text"  // gdb's "From": the start of .text, or of the module
-)
-
-// Memory is a run of the process's bytes that the log dumps.
-type Memory struct {
-	Address Addr   `json:"address"` // absolute
-	Bytes   []byte `json:"bytes"`
+	Name  string // lowercase, as the log names it
+	Value Addr
+	Note  message.Message // from diagnose: what the value is
 }
 
 // CrashedStack returns the stack that crashed, or else the first, or nil.
@@ -164,6 +161,18 @@ func (c *Crash) Frames(yield func(*Frame) bool) {
 				return
 			}
 		}
+	}
+}
+
+// AllFrames is Frames with those that stand for a link register.
+func (c *Crash) AllFrames(yield func(*Frame) bool) {
+	for f := range c.Frames {
+		if !yield(f) {
+			return
+		}
+	}
+	if stack := c.CrashedStack(); stack != nil && stack.Linked != nil {
+		yield(stack.Linked)
 	}
 }
 
@@ -189,4 +198,53 @@ func (s *Stack) Register(names ...string) Addr {
 		}
 	}
 	return Addr{}
+}
+
+// PC returns the program counter, whatever the log calls it.
+func (s *Stack) PC() Addr { return s.Register(arch.PCNames...) }
+
+// SP returns the stack pointer.
+func (s *Stack) SP() Addr { return s.Register(arch.SPNames...) }
+
+// LinkRegister returns the return address in that register, without its signature.
+func (s *Stack) LinkRegister(a arch.Arch) Addr {
+	lr := s.Register(arch.LRNames...)
+	return Known(a.StripSignature(lr.Value, s.SP().Value), lr.Valid)
+}
+
+// Context returns the thread's registers by number.
+func (s *Stack) Context(a arch.Arch) arch.Registers {
+	context := arch.Registers{Arch: a}
+	for _, r := range slices.Backward(s.Registers) {
+		if r.Value.Valid {
+			context.Set(a.Register(r.Name), r.Value.Value)
+		}
+	}
+	return context
+}
+
+// MainThread returns the thread whose stall is an ANR, or nil.
+func (c *Crash) MainThread() *Stack {
+	for i := range c.Stacks {
+		if stack := &c.Stacks[i]; stack.Title == "main" || stack.TID != 0 && stack.TID == c.PID {
+			return stack
+		}
+	}
+	return nil
+}
+
+// Outline spells what the log said of a stack's frames, leaving out what differs between forms of one log.
+func (s *Stack) Outline() string {
+	var text strings.Builder
+	for i := range s.Frames {
+		frame := &s.Frames[i]
+		text.WriteString(frame.Module + " " + frame.Address.String() + strings.Join(strings.Fields(frame.Text), " "))
+		if !frame.Address.Valid {
+			for _, location := range frame.Printed {
+				text.WriteString(" " + location.Function + location.Offset.String() + ":" + strconv.Itoa(location.Line))
+			}
+		}
+		text.WriteByte('\n')
+	}
+	return text.String()
 }

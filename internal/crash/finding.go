@@ -1,29 +1,45 @@
 package crash
 
+import "epitaph/internal/message"
+
 // Finding is one statement about why a crash happened.
 type Finding struct {
-	Kind     string    `json:"kind"` // "null-dereference"
-	Message            // a plain sentence
-	Title    Message   `json:"title,omitzero"` // a few words, for a heading
-	Evidence []Message `json:"evidence,omitempty"`
-	Next     Message   `json:"next,omitzero"` // what to try
+	Kind     string          // "null-dereference"
+	Message  message.Message // a plain sentence
+	Title    message.Message // a few words, for a heading
+	Evidence []message.Message
+	Next     message.Message // what to try
+	// Source names the export that the finding was taken from, if it was.
+	Source string
 }
+
+// The kinds of finding that other steps go by.
+const (
+	StackOverflowFinding = "stack-overflow"
+	AbortFinding         = "abort"
+	HangFinding          = "anr"
+	SignalFinding        = "signal" // it only describes the signal
+	TraceFinding         = "trace"  // there is not even a signal
+)
+
+// IsSpecific reports whether a finding does more than describe the signal.
+func (f *Finding) IsSpecific() bool { return f.Kind != SignalFinding && f.Kind != TraceFinding }
 
 // Instruction is one line of the disassembly around the pc.
 type Instruction struct {
-	Address Addr   `json:"address"`
-	Bytes   string `json:"bytes"` // hex
-	Text    string `json:"text"`
-	Current bool   `json:"current,omitempty"`
+	Address Addr
+	Bytes   string // hex
+	Text    string
+	Current bool
 }
 
 // Group is the crashes that share a signature.
 type Group struct {
-	Signature  string   `json:"signature"`
-	Crashes    []int    `json:"crashes"` // indexes into Report.Crashes
-	Devices    []string `json:"devices,omitempty"`
-	OSVersions []string `json:"osVersions,omitempty"`
-	Builds     []string `json:"builds,omitempty"`
-	First      string   `json:"first,omitempty"`
-	Last       string   `json:"last,omitempty"`
+	Signature  string
+	Crashes    []int // indexes into Report.Crashes
+	Devices    []string
+	OSVersions []string
+	Builds     []string
+	First      string
+	Last       string
 }

@@ -1,96 +1,190 @@
 package crash
 
-// Frame is one line of a stack. Resolving never changes what the log said, so a
-// saved frame can be resolved again with other files.
-type Frame struct {
-	// What the log says.
+import (
+	"cmp"
+	"slices"
 
+	"epitaph/internal/arch"
+	"epitaph/internal/message"
+)
+
+// Frame is one line of a stack. No step changes what was observed, so a saved
+// frame can be resolved again with other files.
+type Frame struct {
 	// Module is the file's base name: libfoo.so for "base.apk!libfoo.so". It is
 	// empty for "[vdso]", "<anonymous:...>" and frames that name no file.
-	Module string `json:"module,omitempty"`
-	Path   string `json:"path,omitempty"` // the module or mapping as printed
-	// Address is as printed and never adjusted: module-relative if the log prints that, else absolute.
-	Address  Addr      `json:"address,omitzero"`
-	Basis    Basis     `json:"basis,omitempty"`
-	Role     FrameRole `json:"role,omitempty"`
-	Absolute Addr      `json:"absolute,omitzero"` // where printed beside a relative Address
-	// Moved stands for Absolute in a shared copy. It is off by a whole number of
-	// pages, so it tells nothing of the process but how far apart its frames lay.
-	Moved Addr `json:"moved,omitzero"`
-	// FaultOffsets stands for the registers in a shared copy's faulting frame: how far
-	// the fault address lay past each one that was within a page of it.
-	FaultOffsets map[string]uint64 `json:"faultOffsets,omitempty"`
+	Module string
+	Path   string // the module or mapping as printed
+	ID     ModuleID
 	// MapOffset is a tombstone's "(offset 0x...)".
-	MapOffset Addr   `json:"mapOffset,omitzero"`
-	BuildID   string `json:"buildId,omitempty"` // lowercase hex
-	// BuildIDIsTail marks Bugly's ids, which are the last 32 digits of the real one.
-	BuildIDIsTail bool   `json:"buildIdIsTail,omitempty"`
-	DebugID       string `json:"debugId,omitempty"` // Breakpad's 33 digits
-	// Corrected is an Ascend frame's Address as the error registers correct it. It is absent if no rule applies.
-	Corrected Addr        `json:"corrected,omitzero"`
-	Kernel    KernelHints `json:"kernel,omitzero"`
+	MapOffset Addr
+	// Address is as printed and never adjusted: module-relative if the log prints that, else absolute.
+	Address  Addr
+	Basis    Basis
+	Role     FrameRole
+	Absolute Addr // where printed beside a relative Address
 	// Printed holds the names and lines that the log has, innermost first. The
 	// last one's Offset is the "+104" of "name+104", measured to the printed address.
-	Printed []Location `json:"printed,omitempty"`
+	Printed []Location
 	// Text is a frame that is not native code: a Java or script frame, "<signal handler called>".
-	Text string `json:"text,omitempty"`
+	Text   string
+	Kernel KernelHints
+	Shared Shared
 
-	// What resolve found.
-
-	Status Status `json:"status"`
-	Match  Match  `json:"match,omitempty"`
-	Reason string `json:"reason,omitempty"` // Why, in words
-	Why    Phrase `json:"why,omitzero"`
-	Owner  Owner  `json:"owner,omitempty"`
-	// Library is the Key of this frame's entry in Report.Libraries.
-	Library    string `json:"library,omitempty"`
-	ELFAddress Addr   `json:"elfAddress,omitzero"` // the address that was looked up
-	// Entry is the symbol of an Ascend kernel that an EntryRelative Address was counted from.
-	Entry string `json:"entry,omitempty"`
-	// Base is the load address that an absolute Address was taken against.
-	Base     Addr       `json:"base,omitzero"`
-	BaseFrom BaseSource `json:"baseFrom,omitempty"`
-	// Locations is the inline chain, innermost first.
-	Locations []Location `json:"locations,omitempty"`
-	// Folded names the other functions that the linker gave this same code.
-	Folded []string `json:"folded,omitempty"`
+	Reported *Reported // from imported; may be nil
+	Place    Place     // from locate
+	Fit      *Fit      // from match; nil if the frame is in no module
+	Answer             // from symbolize
+	Kind     FrameKind // from platform.Judge
 }
 
-// OmittedFrame is the Text of a frame that a request to one library's maker leaves out.
-const OmittedFrame = "(another module)"
-
-// Explain sets the frame's status and the reason for it.
-func (f *Frame) Explain(status Status, reason Message) {
-	f.Status, f.Reason, f.Why = status, reason.Text, reason.Phrase
+// Shared stands, in a shared copy of a frame, for what was taken out of the crash.
+type Shared struct {
+	// Moved stands for Absolute. It is off by a whole number of pages, so it
+	// tells nothing of the process but how far apart its frames lay.
+	Moved Addr
+	// FaultOffsets stands for the registers in the faulting frame: how far the
+	// fault address lay past each one that was within a page of it.
+	FaultOffsets map[string]uint64
+	// Owner stands for Path.
+	Owner Owner
 }
 
-// Location is a function and, if known, a place in its source.
-type Location struct {
-	Function string `json:"function,omitempty"` // demangled, with no offset
-	Symbol   string `json:"symbol,omitempty"`   // the linkage name, or the plain name where there is none
-	Offset   Addr   `json:"offset,omitzero"`    // from the symbol's start
-	File     string `json:"file,omitempty"`
-	Line     int    `json:"line,omitempty"`
-	Column   int    `json:"column,omitempty"`
-	// From is empty when a symbol file gave the location.
-	From    Origin   `json:"from,omitempty"`
-	Snippet *Snippet `json:"snippet,omitempty"`
+// Place is where a frame lay in the process, by all that the log says and before any file
+// is looked at. Files are matched against places alone, so a copy that keeps them resolves the same.
+type Place struct {
+	// Module is nil if the frame is in no file, or has neither a module nor an address.
+	Module *Module
+	// Name is what the frame or the maps call its module. Dart's traces give none.
+	Name string
+	// Address is relative wherever the log allows.
+	Address   Addr
+	Basis     Basis
+	MapOffset Addr
+	Absolute  Addr
+	// Fileless marks JIT code, anonymous memory and garbage.
+	Fileless     bool
+	FaultOffsets map[string]uint64
 }
 
-// Snippet is the source text around a location.
-type Snippet struct {
-	FirstLine int      `json:"firstLine"`
-	Lines     []string `json:"lines"`
+// IsAbsolute reports whether the place has an address, and that is the process's.
+func (p *Place) IsAbsolute() bool { return p.Address.Valid && p.Basis == Absolute }
+
+// IsRelative reports whether the place has an address that counts from somewhere in its module.
+func (p *Place) IsRelative() bool { return p.Address.Valid && p.Basis != Absolute }
+
+// Origin returns the absolute address that a relative address counts from. The
+// relative one may have been stepped back from a call, by less than a page.
+func (p *Place) Origin() uint64 {
+	if p.Basis == TextRelative {
+		return p.Absolute.Value - p.Address.Value
+	}
+	return arch.PageStart(p.Absolute.Value - p.Address.Value + 1)
 }
 
-// Origin marks a location that no symbol file vouches for.
-type Origin string
+// Fit is where a frame lies in its module's file.
+type Fit struct {
+	// Module is that of the frame's Place, unless only the code could tell. It is nil for a frame that proved to be garbage.
+	Module *Module
+	// Address is the file's address of what the log printed, so not stepped back.
+	Address Addr
+	// Role is Exact also where only the code shows that a signal interrupted the frame.
+	Role     FrameRole
+	Entry    string
+	Base     Addr
+	BaseFrom BaseSource
+	// Status is set if there is nothing to look up, and Reason says why. With no Status, Reason is a doubt.
+	Status Status
+	Reason message.Message
+}
 
-// The origins.
+// FrameKind says what a frame is. Blame, folding, signatures and redaction all go by it.
+type FrameKind string
+
+// The kinds.
 const (
-	FromLog    Origin = "log"
-	FromReport Origin = "report"
+	OwnCode      FrameKind = "own"
+	TemplateCode FrameKind = "template"   // the standard library's, compiled into the user's module
+	Dependency   FrameKind = "dependency" // an engine that ships with the app
+	DriverCode   FrameKind = "driver"
+	SystemCode   FrameKind = "system"
+	RuntimeCode  FrameKind = "runtime" // the C or C++ runtime or a sanitizer, where bugs show but seldom are
+	ManagedCode  FrameKind = "managed" // Java or a script
+	HandlerCode  FrameKind = "handler" // of the crash handler that took the stack
+	Trampoline   FrameKind = "trampoline"
+	AbortCode    FrameKind = "abort"   // it only carries out an abort or a panic
+	UnknownCode  FrameKind = "unknown" // JIT code, garbage, or an address with nothing to place it
 )
+
+// IsNative reports whether a sentence can name the frame as a place in native code.
+func (k FrameKind) IsNative() bool { return k != ManagedCode && k != UnknownCode && k != Trampoline }
+
+// IsOwn reports whether the frame is in the user's module, and is no runtime that was linked into it.
+func (k FrameKind) IsOwn() bool { return k == OwnCode || k == TemplateCode }
+
+// IsPlumbing reports whether the frame says nothing of which bug this is.
+func (k FrameKind) IsPlumbing() bool {
+	return k == RuntimeCode || k == HandlerCode || k == Trampoline || k == AbortCode
+}
+
+// IsTelling reports whether the frame is native code that is more than plumbing.
+func (k FrameKind) IsTelling() bool { return k.IsNative() && !k.IsPlumbing() }
+
+// The Text of frames that stand for no code.
+const (
+	// OmittedFrame is one that a request to one library's maker leaves out.
+	OmittedFrame = "(another module)"
+	// SignalFrame is how gdb prints a signal trampoline.
+	SignalFrame = "<signal handler called>"
+)
+
+// Logged returns the outermost name that the log has for the frame, or a zero Location.
+func (f *Frame) Logged() Location {
+	if n := len(f.Printed); n > 0 {
+		return f.Printed[n-1]
+	}
+	return Location{}
+}
+
+// LoggedName returns that name as a symbol table would be asked for it.
+func (f *Frame) LoggedName() string { return cmp.Or(f.Logged().Symbol, f.Logged().Function) }
+
+// HasLoggedLine reports whether the log gives the frame's line.
+func (f *Frame) HasLoggedLine() bool {
+	return slices.ContainsFunc(f.Printed, func(l Location) bool { return l.Line > 0 })
+}
+
+// AbsoluteAddress returns the absolute address that the log prints for the frame, if it does.
+func (f *Frame) AbsoluteAddress() Addr {
+	if f.Basis == Absolute {
+		return f.Address
+	}
+	return f.Absolute
+}
+
+// IsRelative is false for a bare list too, whose addresses may be absolute until a library fits them.
+func (f *Frame) IsRelative() bool { return f.Address.Valid && f.Basis != Absolute && f.Basis != Bare }
+
+// IsAt reports whether an address is the frame's, or up to slack bytes after it, as far as pages tell.
+func (f *Frame) IsAt(address Addr, slack uint64) bool {
+	return address.Valid && f.Address.Valid && (address.Value-f.Address.Value)%arch.PageSize <= slack
+}
+
+// IsExact reports whether the frame's address is the interrupted instruction's. Where the
+// log does not say so, the code may have: the frame was then looked up with no step back.
+func (f *Frame) IsExact() bool {
+	return f.Role == Exact || f.Role == Return && f.IsAt(f.FileAddress, 0)
+}
+
+// Repeats reports whether the frame has the address of the one above: recursion, or an inlined call.
+func (f *Frame) Repeats(above *Frame) bool {
+	return above != nil && f.Place.Address.Valid && above.Place.Address == f.Place.Address && above.Place.Name == f.Place.Name
+}
+
+// IsInlinedInto reports whether the log may print below for the same address, as a function that f was inlined into. gdb gives those no address.
+func (f *Frame) IsInlinedInto(below *Frame) bool {
+	return below.LoggedName() != "" && (below.Repeats(f) || !below.Place.Address.Valid && below.HasLoggedLine())
+}
 
 // Basis says what a frame's Address is measured from.
 type Basis string
@@ -98,10 +192,10 @@ type Basis string
 // The bases.
 const (
 	Absolute Basis = "absolute"
-	// ELFRelative is the file's own virtual address: sanitizers, Dart's virt, HarmonyOS.
-	ELFRelative Basis = "elf"
+	// FileRelative is the file's own virtual address: sanitizers, Dart's virt, HarmonyOS.
+	FileRelative Basis = "elf"
 	// ImageRelative counts from the module's first mapped byte: Breakpad, systemd, hs_err.
-	// It differs from ELFRelative only where the first segment is not at address 0.
+	// It differs from FileRelative only where the first segment is not at address 0.
 	ImageRelative Basis = "image"
 	// AndroidPC is a tombstone's pc, whose meaning depends on the Android version.
 	AndroidPC  Basis = "android"
@@ -126,51 +220,10 @@ const (
 	Call   FrameRole = "call"   // inside a call: the log has stepped back already
 )
 
-// Status says how far a frame was resolved.
-type Status string
-
-// The statuses. docs/json.md gives their meanings.
-const (
-	Resolved   Status = "resolved"
-	NameOnly   Status = "name-only"
-	Missing    Status = "missing"
-	Mismatch   Status = "mismatch"
-	Ambiguous  Status = "ambiguous"
-	Stripped   Status = "stripped"
-	Outside    Status = "outside"
-	NoBase     Status = "no-base"
-	NoModule   Status = "no-module"
-	Unreadable Status = "unreadable"
-)
-
-// Match says why a file is believed to be the module that crashed.
-type Match string
-
-// The matches.
-const (
-	ByBuildID  Match = "build-id"
-	ByEvidence Match = "evidence" // the code's layout fits the log
-	ByName     Match = "name"     // nothing could be checked
-	Forced     Match = "forced"   // the user insisted
-)
-
-// BaseSource says where a load address came from.
-type BaseSource string
-
-// The sources.
-const (
-	BaseFromLog  BaseSource = "log" // maps, registers or a header
-	BaseInferred BaseSource = "inferred"
-	BaseFromUser BaseSource = "user"
-	BaseFromFile BaseSource = "file" // a non-PIE executable is loaded where it says
-)
-
-// Owner says whose code a module is. The zero value is the user's own, or not known.
-type Owner string
-
-// The other owners.
-const (
-	System  Owner = "system"  // the OS, its C library and its language runtimes
-	Vendor  Owner = "vendor"  // the device maker's drivers
-	Runtime Owner = "runtime" // an engine that ships with the app: Flutter, Unity, .NET, a sanitizer
-)
+// Instruction returns the address to look up for a frame in this role: for a return address, one in the call before it.
+func (r FrameRole) Instruction(a arch.Arch, address uint64) uint64 {
+	if r == Return {
+		return a.StepBack(address)
+	}
+	return a.CodeAddress(address)
+}

@@ -1,22 +1,25 @@
 package crash
 
-// Schema is the version of the JSON form. Adding a field does not change it.
-const Schema = 1
+import (
+	"slices"
+
+	"epitaph/internal/arch"
+	"epitaph/internal/message"
+)
 
 // Report is everything known about what was dropped.
 type Report struct {
-	Schema    int       `json:"schema"`
-	Crashes   []*Crash  `json:"crashes"`
-	Groups    []Group   `json:"groups"`
-	Libraries []Library `json:"libraries"`
-	Inputs    []Input   `json:"inputs"`
+	Crashes   []*Crash
+	Groups    []Group
+	Libraries []Library
+	Inputs    []Input
 	// Problems are choices that name no module or no file.
-	Problems []Message `json:"problems,omitempty"`
+	Problems []message.Message
 }
 
 // AllProblems returns what the user should be told about the inputs and the choices.
-func (r *Report) AllProblems() []Message {
-	var problems []Message
+func (r *Report) AllProblems() []message.Message {
+	var problems []message.Message
 	for _, in := range r.Inputs {
 		if in.NeedsTelling() {
 			problems = append(problems, in.Problem)
@@ -27,34 +30,31 @@ func (r *Report) AllProblems() []Message {
 
 // Library is one build of one module that the crashes name.
 type Library struct {
-	// Key is unique in the report, and is what Choices are keyed by. It is the
-	// module's name, with a suffix where one name stands for several libraries.
-	Key     string `json:"key"`
-	Module  string `json:"module"`
-	BuildID string `json:"buildId,omitempty"` // the id that the log wants
-	ABI     ABI    `json:"abi,omitempty"`
-	Owner   Owner  `json:"owner,omitempty"`
-	Frames  int    `json:"frames"`
+	// Key is unique in the report, and is what Choices are keyed by.
+	Key     string
+	Module  string
+	BuildID string // the id that the log wants
+	ABI     arch.Arch
+	Owner   Owner
+	Frames  int
 
-	Status Status `json:"status"`
-	Match  Match  `json:"match,omitempty"`
-	Reason string `json:"reason,omitempty"`
-	Why    Phrase `json:"why,omitzero"`
+	Status Status
+	Match  Match
+	Reason message.Message
 	// Command is a shell command or a web address that gets the symbols, safe to copy.
-	Command Message     `json:"command,omitzero"`
-	Files   []Candidate `json:"files,omitempty"`
-	// Entries are the symbols of an Ascend kernel that the user may choose among, where more than one could be its entry.
-	Entries []string `json:"entries,omitempty"`
+	Command message.Message
+	Files   []Candidate
+	Entries []string
 }
 
 // Candidate is a file that was considered for a module.
 type Candidate struct {
-	File     string   `json:"file"`
-	BuildID  string   `json:"buildId,omitempty"`
-	ABI      ABI      `json:"abi,omitempty"`
-	Contents Contents `json:"contents,omitempty"`
-	Used     bool     `json:"used"`
-	Verdict  Message  `json:"verdict,omitzero"` // why it was used, or why not
+	File     string
+	BuildID  string
+	ABI      arch.Arch
+	Contents Contents
+	Used     bool
+	Verdict  message.Message // why it was used, or why not
 }
 
 // Contents says how much a symbol file can tell.
@@ -67,16 +67,19 @@ const (
 	HasExports Contents = "exports" // stripped: .dynsym at most
 )
 
+// Rank is higher for a file that tells more.
+func (c Contents) Rank() int { return slices.Index([]Contents{HasExports, HasNames, HasLines}, c) }
+
 // Input is one file that was given, or found inside one.
 type Input struct {
-	Name    string    `json:"name"`
-	Within  string    `json:"within,omitempty"` // the folder or archive that was given, for a file found in one
-	Size    int64     `json:"size"`
-	Kind    InputKind `json:"kind"`
-	Used    bool      `json:"used"`
-	Crashes int       `json:"crashes,omitempty"`
-	Problem Message   `json:"problem,omitzero"` // what is wrong with the file, which it names
-	Note    Message   `json:"note,omitzero"`    // why a sound file was not used
+	Name    string
+	Within  string // the folder or archive that was given, for a file found in one
+	Size    int64
+	Kind    InputKind
+	Used    bool
+	Crashes int
+	Problem message.Message // what is wrong with the file, which it names
+	Note    message.Message // why a sound file was not used
 }
 
 // InputKind is what a file was taken for.
@@ -85,7 +88,7 @@ type InputKind string
 // The kinds.
 const (
 	LogInput         InputKind = "log"
-	SymbolsInput     InputKind = "symbols" // ELF or Breakpad
+	SymbolsInput     InputKind = "symbols"
 	ExportInput      InputKind = "export"
 	SourceInput      InputKind = "source"
 	TextInput        InputKind = "text" // with no crash in it
@@ -98,12 +101,28 @@ const (
 // NeedsTelling reports whether the user should be shown the input's Problem.
 // A folder or an archive is expected to hold pictures, object files and the like.
 func (in Input) NeedsTelling() bool {
-	return in.Problem.Text != "" && (in.Within == "" || in.Kind != OtherInput)
+	return !in.Problem.IsZero() && (in.Within == "" || in.Kind != OtherInput)
 }
 
 // Choices is what the user decided. Each map's key is a Library.Key or a module's name.
 type Choices struct {
-	Bases   map[string]Addr   `json:"bases,omitempty"`   // load addresses
-	Files   map[string]string `json:"files,omitempty"`   // an Input.Name to use, whatever the checks say
-	Entries map[string]string `json:"entries,omitempty"` // the entry symbol of an Ascend kernel
+	Bases   map[string]Addr   // load addresses
+	Files   map[string]string // an Input.Name to use, whatever the checks say
+	Entries map[string]string // the entry symbol of an Ascend kernel
+}
+
+// Scope is how much of what their symbol files know a sender gives away. The zero value is all of it.
+type Scope struct {
+	// Modules, unless nil, are the only ones to answer for, by name or by Library.Key.
+	Modules []string
+	// NamesOnly gives each frame's function, with no file, line or inlined call.
+	NamesOnly bool
+}
+
+// IsWhole reports whether the scope holds nothing back.
+func (s Scope) IsWhole() bool { return s.Modules == nil && !s.NamesOnly }
+
+// Covers reports whether the scope takes in a module that goes by any of these names.
+func (s Scope) Covers(names ...string) bool {
+	return s.Modules == nil || slices.ContainsFunc(names, func(name string) bool { return slices.Contains(s.Modules, name) })
 }

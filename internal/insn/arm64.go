@@ -21,6 +21,16 @@ func decodeARM64(word uint32, address uint64) Instruction {
 		}
 	}
 	in.Trap = word&0xffe0001f == 0xd4200000 // brk
+	switch {
+	case word == 0:
+		in.Op = Zeros
+	case word>>16 == 0:
+		in.Op = Undefined
+	case in.Trap && bits(word, 13, 8) == 0x55:
+		in.Op = SanitizerTrap
+	case word&0xffffff9f == 0xd503239f, word&0xffffffbf == 0xd503219f: // auti[ab]z, auti[ab]sp, auti[ab]1716
+		in.Op = Authenticate
+	}
 	if word&0xfe00_0000 == 0xd600_0000 && !in.Opaque {
 		markRegisterBranch(&in, word)
 	}

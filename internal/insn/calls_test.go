@@ -5,32 +5,32 @@ import (
 	"strings"
 	"testing"
 
-	"epitaph/internal/crash"
+	"epitaph/internal/arch"
 	"epitaph/internal/fixture"
 )
 
 // A target is an instruction set as we and as LLVM name it.
 type target struct {
-	abi      crash.ABI
+	abi      arch.Arch
 	thumb    bool
 	triple   string
 	features string
 }
 
 var (
-	arm64   = target{crash.ARM64, false, "aarch64", "+all"}
-	arm     = target{crash.ARM, false, "armv8a", "+neon,+dotprod"}
-	thumb   = target{crash.ARM, true, "thumbv8a", "+neon,+dotprod"}
-	x86     = target{crash.X86, false, "i686", ""}
-	x8664   = target{crash.X8664, false, "x86_64", ""}
-	riscv64 = target{crash.RISCV64, false, "riscv64", "+m,+a,+d,+c,+v"}
+	arm64   = target{arch.ARM64, false, "aarch64", "+all"}
+	arm     = target{arch.ARM, false, "armv8a", "+neon,+dotprod"}
+	thumb   = target{arch.ARM, true, "thumbv8a", "+neon,+dotprod"}
+	x86     = target{arch.X86, false, "i686", ""}
+	x8664   = target{arch.X8664, false, "x86_64", ""}
+	riscv64 = target{arch.RISCV64, false, "riscv64", "+m,+a,+d,+c,+v"}
 )
 
 // assemble returns the code that llvm-mc makes of source.
 func (target target) assemble(t testing.TB, source string) []byte {
 	t.Helper()
 	dir := t.TempDir()
-	if target.abi == crash.X86 || target.abi == crash.X8664 {
+	if target.abi == arch.X86 || target.abi == arch.X8664 {
 		source = ".intel_syntax noprefix\n" + source
 	}
 	fixture.Write(t, dir, "code.s", source+"\n")

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 
+	"epitaph/internal/arch"
 	"epitaph/internal/crash"
 )
 
@@ -33,6 +34,8 @@ type Instruction struct {
 	Memory []Operand
 	// Trap marks the instructions that compilers emit to stop a program.
 	Trap bool
+	// Op is set for the few other instructions that tell a crash's cause.
+	Op Op
 	// Divides marks x86's div and idiv, the only divisions that fault.
 	Divides bool
 	// Divisor is the register that they divide by, if it is one.
@@ -40,6 +43,18 @@ type Instruction struct {
 	// Needs is empty for an instruction that every CPU of the ABI has.
 	Needs Extension
 }
+
+// Op is a kind of instruction.
+type Op int
+
+// The kinds.
+const (
+	Zeros         Op = iota + 1 // arm64's udf #0
+	Undefined                   // any other udf
+	SanitizerTrap               // what Clang gives the checks of -fsanitize-trap: ud1, brk #0x55xx
+	Authenticate                // autiasp and its kin, which a CPU without pointer authentication runs as a nop
+	Push                        // x86's
+)
 
 // Operand is a memory access at Base + Index*Scale + Offset. Registers are named as the text names them.
 type Operand struct {
@@ -57,19 +72,19 @@ const MaxSize = 15
 
 // Decode decodes the instruction at the start of code, which lies at address.
 // It fails if code is too short or the instruction's length cannot be told.
-func Decode(abi crash.ABI, code []byte, address uint64, thumb bool) (Instruction, bool) {
+func Decode(abi arch.Arch, code []byte, address uint64, thumb bool) (Instruction, bool) {
 	switch {
-	case abi == crash.X86:
+	case abi == arch.X86:
 		return decodeX86(code, address, 32)
-	case abi == crash.X8664:
+	case abi == arch.X8664:
 		return decodeX86(code, address, 64)
-	case abi == crash.RISCV64:
+	case abi == arch.RISCV64:
 		return decodeRISCV(code, address)
-	case abi == crash.ARM && thumb:
+	case abi == arch.ARM && thumb:
 		return decodeThumb(code, address)
-	case abi == crash.ARM && len(code) >= 4:
+	case abi == arch.ARM && len(code) >= 4:
 		return decodeARM(binary.LittleEndian.Uint32(code), address), true
-	case abi == crash.ARM64 && len(code) >= 4:
+	case abi == arch.ARM64 && len(code) >= 4:
 		return decodeARM64(binary.LittleEndian.Uint32(code), address), true
 	}
 	return Instruction{}, false
@@ -77,7 +92,7 @@ func Decode(abi crash.ABI, code []byte, address uint64, thumb bool) (Instruction
 
 // CallsEndingAt returns every call that could end exactly at end, given the bytes before it.
 // Where lengths vary, the same bytes can be read as more than one call.
-func CallsEndingAt(abi crash.ABI, code []byte, end uint64, thumb bool) []Instruction {
+func CallsEndingAt(abi arch.Arch, code []byte, end uint64, thumb bool) []Instruction {
 	var calls []Instruction
 	for size := 2; size <= min(len(code), maxCallSize); size++ {
 		tail, address := code[len(code)-size:], end-uint64(size)
@@ -95,17 +110,17 @@ func CallsEndingAt(abi crash.ABI, code []byte, end uint64, thumb bool) []Instruc
 const maxCallSize = 9
 
 // mayBeCall spares a full decoding of most bytes, since a search for a load address tries very many.
-func mayBeCall(abi crash.ABI, code []byte, thumb bool) bool {
+func mayBeCall(abi arch.Arch, code []byte, thumb bool) bool {
 	switch {
-	case abi == crash.X86 || abi == crash.X8664:
+	case abi == arch.X86 || abi == arch.X8664:
 		return mayBeX86Call(code)
-	case abi == crash.ARM && thumb:
+	case abi == arch.ARM && thumb:
 		return len(code) == 2 && code[1] == 0x47 || len(code) == 4 && code[1]&0xf8 == 0xf0 && code[3]&0xc0 == 0xc0
-	case abi == crash.ARM:
+	case abi == arch.ARM:
 		return len(code) == 4 && (code[3]&0x0e == 0x0a || code[3]&0x0f == 0x01 && code[2] == 0x2f)
-	case abi == crash.ARM64:
+	case abi == arch.ARM64:
 		return len(code) == 4 && (code[3]&0xfc == 0x94 || code[3]&0xfe == 0xd6)
-	case abi == crash.RISCV64:
+	case abi == arch.RISCV64:
 		return len(code) == 2 && code[1]&0xf0 == 0x90 || len(code) == 4 && code[0]&0x77 == 0x67
 	}
 	return false

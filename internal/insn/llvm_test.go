@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"epitaph/internal/crash"
+	"epitaph/internal/arch"
 	"epitaph/internal/fixture"
 )
 
@@ -150,7 +150,7 @@ func TestX86LengthsAgreeWithLLVM(t *testing.T) {
 	texts := x8664.disassemble(t, code, "")
 	compared := 0
 	for offset := 0; offset < len(code); offset += slot {
-		in, ok := Decode(crash.X8664, code[offset:], 0, false)
+		in, ok := Decode(arch.X8664, code[offset:], 0, false)
 		if texts[offset] == "" || !ok && (code[offset] == 0x48 || code[offset] == 0x0f) {
 			continue
 		}

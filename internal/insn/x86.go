@@ -54,6 +54,11 @@ func decodeListed(code []byte, address uint64, mode int, e x86Encoding) (Instruc
 	switch inst.Op {
 	case x86asm.UD0, x86asm.UD1, x86asm.UD2:
 		in.Trap = true
+		if inst.Op == x86asm.UD1 {
+			in.Op = SanitizerTrap
+		}
+	case x86asm.PUSH:
+		in.Op = Push
 	case x86asm.INT:
 		in.Trap = inst.Args[0] == x86asm.Imm(3)
 	case x86asm.DIV, x86asm.IDIV:

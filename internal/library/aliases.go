@@ -1,27 +1,27 @@
 package library
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"strings"
 
 	"epitaph/internal/crash"
 	"epitaph/internal/dwarf"
+	"epitaph/internal/message"
 	"epitaph/internal/names"
-	"epitaph/internal/wording"
+	"epitaph/internal/object"
 )
 
 // nameOutermost gives the outermost function the symbol table's name, as llvm-symbolizer
 // does: DWARF may have only a plain name, and does not tell a clone from its origin.
 // Unlike llvm-symbolizer, it never puts one function's name beside another's line.
-func (l *Library) nameOutermost(a *Answer, address uint64, result dwarf.Result, c *cover) {
+func (l *Library) nameOutermost(a *Answer, address uint64, result dwarf.Result, c *object.Cover) {
 	var frame dwarf.Frame
 	if n := len(result.Frames); n > 0 {
 		frame = result.Frames[n-1]
 	}
 	// A symbol with no size has run on into a function that the table lacks.
-	ranOn := c != nil && c.unsized && c.Address < result.Start && symbolOfFrame(frame) != "" && l.ABI() != crash.Ascend
+	ranOn := c != nil && c.Unsized && c.Address < result.Start && symbolOfFrame(frame) != ""
 	if c == nil || ranOn {
 		a.addFolded(result.Folded)
 		return
@@ -37,10 +37,10 @@ func (l *Library) nameOutermost(a *Answer, address uint64, result dwarf.Result, 
 	}
 	at.Symbol, at.Offset = chosen.symbol, crash.At(address-c.Address)
 	if chosen.unsure {
-		a.Reason = wording.FoldedUnsure.Say()
+		a.Reason = message.FoldedUnsure.Say()
 	}
 	// The symbol table has the fuller names, but may lack local functions.
-	if a.Folded = slices.Clip(chosen.folded); len(a.Folded) < maxFolded {
+	if a.Folded = slices.Clip(chosen.folded); len(a.Folded) < object.MaxFolded {
 		a.addFolded(slices.DeleteFunc(slices.Clone(result.Folded), func(f dwarf.Frame) bool { return set.find(f) >= 0 }))
 	}
 }
@@ -59,7 +59,7 @@ func (a *Answer) addFolded(frames []dwarf.Frame) {
 }
 
 func appendFolded(list []string, function string) []string {
-	if function == "" || len(list) == maxFolded || slices.Contains(list, function) {
+	if function == "" || len(list) == object.MaxFolded || slices.Contains(list, function) {
 		return list
 	}
 	return append(list, function)
@@ -113,32 +113,19 @@ type choice struct {
 	unsure bool // the line may belong to one of the others
 }
 
-func (l *Library) aliasSet(c *cover) *aliasSet {
+func (l *Library) aliasSet(c *object.Cover) *aliasSet {
 	if set := l.aliases[c]; set != nil {
 		return set
 	}
 	set := &aliasSet{}
-	if len(c.aliases) > 1 {
-		set.mayFold, set.choices = l.mayFold(), map[choiceKey]choice{}
+	if len(c.Aliases) > 1 {
+		set.mayFold, set.choices = l.symbols().MayFold(), map[choiceKey]choice{}
 	}
-	for _, symbol := range c.aliases {
+	for _, symbol := range c.Aliases {
 		set.aliases = append(set.aliases, newAlias(symbol))
 	}
 	l.aliases[c] = set
 	return set
-}
-
-// linkerMayFold is false for a file of a GNU toolchain with no other linker's mark, since
-// GNU ld cannot fold code. DWARF cannot tell: lld points a folded function's entry away from the code.
-func (l *Library) linkerMayFold() bool {
-	m := cmp.Or(l.named, l.main).elf
-	if m.isKernel() {
-		return false
-	}
-	comment := m.record(".comment")
-	says := func(word string) bool { return bytes.Contains(comment, []byte(word)) }
-	gnu := says("GCC") || m.section(".note.ABI-tag") != nil
-	return !gnu || says("LLD") || says("mold") || m.section(".note.gnu.gold-version") != nil
 }
 
 // choose returns the preferred name of the function that DWARF describes.

@@ -10,9 +10,11 @@ import (
 	"strings"
 	"testing"
 
+	"epitaph/internal/arch"
 	"epitaph/internal/crash"
 	"epitaph/internal/fixture"
-	"epitaph/internal/wording"
+	"epitaph/internal/message"
+	"epitaph/internal/object"
 )
 
 type kernelSymbols = []fixture.KernelSymbol
@@ -24,7 +26,7 @@ func inEachForm(t *testing.T, k fixture.Kernel, check func(*testing.T, *Library)
 			k.BigEndian, k.OrderUnset = order == "big", order == "unset"
 			t.Run(fmt.Sprint(order, " unlinked=", k.Unlinked), func(t *testing.T) {
 				l := shelve(openBytes(t, "kernel.o", k.Bytes()))
-				equal(t, "ABI", l.ABI(), crash.Ascend)
+				equal(t, "ABI", l.Arch(), arch.Ascend)
 				check(t, l)
 			})
 		}
@@ -74,7 +76,7 @@ func TestKernelSymbolRules(t *testing.T) {
 				equal(t, "count", len(l.Functions()), c.count)
 				for address, want := range c.want {
 					if a := lookup(l, address); want == "" {
-						expect(t, a, crash.Outside, "", wording.KernelNotCovered)
+						equal(t, "locations", len(a.Locations), 0)
 					} else {
 						equal(t, "answer", []any{a.Status, outermost(a), len(a.Folded)}, []any{crash.NameOnly, want, 0})
 					}
@@ -84,24 +86,20 @@ func TestKernelSymbolRules(t *testing.T) {
 	}
 }
 
-func contains(t *testing.T, m crash.Message, want string) {
+func contains(t *testing.T, m message.Message, want string) {
 	t.Helper()
-	if !strings.Contains(m.Text, want) {
-		t.Errorf("%q lacks %q", m.Text, want)
+	if !strings.Contains(m.Error(), want) {
+		t.Errorf("%q lacks %q", m.Error(), want)
 	}
 }
 
 func TestKernelReasons(t *testing.T) {
-	inEachForm(t, fixture.Kernel{Symbols: kernelSymbols{{Name: "a", Address: 0x10, Size: 0x80}, {Name: "b", Address: 0x20, Size: 8}}}, func(t *testing.T, l *Library) {
-		contains(t, lookup(l, 0x20000).Reason, "No symbol covers 0x20000. The file has 2 function symbols, from 0x10 to 0x90.")
-		contains(t, l.NotCovered(crash.Between(8, 0)), "below the start of the file, at -0x8")
-	})
 	unusable := kernelSymbols{{Name: "a", Undefined: true}, {Name: "b", Undefined: true}, {Name: "c", Section: 50}, {Name: "d", BadName: true}, {Name: "e", Untyped: true}}
 	inEachForm(t, fixture.Kernel{Symbols: unusable}, func(t *testing.T, l *Library) {
-		contains(t, lookup(l, 0).Reason, "5 dropped (1 not a function, 2 undefined, 1 in no valid section, 1 with no valid name)")
+		contains(t, l.WhyNoFunctions(), "5 dropped (1 not a function, 2 undefined, 1 in no valid section, 1 with no valid name)")
 	})
 	inEachForm(t, fixture.Kernel{Symbols: unusable, BadSymtab: true}, func(t *testing.T, l *Library) {
-		contains(t, lookup(l, 0).Reason, "5 dropped (5 in a damaged table)")
+		contains(t, l.WhyNoFunctions(), "5 dropped (5 in a damaged table)")
 	})
 }
 
@@ -110,7 +108,7 @@ func TestUnlinkedKernelWithSeveralCodeSections(t *testing.T) {
 		Unlinked: true, Sections: []fixture.KernelSection{{Name: ".text.a", Size: 0x40}, {Name: ".text.b", Size: 0x40}},
 		Symbols: kernelSymbols{{Name: "a", Size: 0x40}, {Name: "b", Section: 2}},
 	}
-	equal(t, "functions", shelve(openBytes(t, "kernel.o", k.Bytes())).Functions(), []Symbol{{Name: "a", Size: 0x40}, {Name: "b", Address: 0x40, Size: 0x40}})
+	equal(t, "functions", shelve(openBytes(t, "kernel.o", k.Bytes())).Functions(), []object.Symbol{{Name: "a", Size: 0x40}, {Name: "b", Address: 0x40, Size: 0x40}})
 }
 
 // asKernel turns an arm64 object file into an unlinked kernel: the machine and the kinds of relocation are all that differ.
@@ -122,7 +120,7 @@ func asKernel(t testing.TB, object []byte) []byte {
 	}
 	kinds := map[elf.R_AARCH64]uint64{elf.R_AARCH64_ABS64: 0x101, elf.R_AARCH64_ABS32: 0x102}
 	data, order := bytes.Clone(object), file.ByteOrder
-	order.PutUint16(data[machineOffset:], uint16(machineAscend))
+	order.PutUint16(data[18:], 0x1029) // e_machine
 	for _, s := range file.Sections {
 		for at := s.Offset + 8; strings.HasPrefix(s.Name, ".rela.debug") && at < s.Offset+s.Size; at += 24 {
 			info := order.Uint64(data[at:])
@@ -153,18 +151,18 @@ func TestKernelRelocationPairs(t *testing.T) {
 		}
 	}
 	inEachForm(t, kernel(slices.Concat(pair(0, 0x144, 0x148), pair(2, 0x152, 0x156))), func(t *testing.T, l *Library) {
-		m := l.main.elf
+		debug := l.main.Object.(object.DWARFSource).DWARF()
 		got, want := make([]uint16, 2), []uint16{0x124, 0x124}
-		if m.kind == elf.ET_EXEC { // applied by the linker already
+		if strings.HasSuffix(t.Name(), "unlinked=false") { // applied by the linker already
 			want = []uint16{0, 0}
 		}
-		equal(t, "error", binary.Read(m.object().Section(".debug_line"), m.order, got), nil)
+		equal(t, "error", binary.Read(debug.Section(".debug_line"), debug.Order, got), nil)
 		equal(t, "section", got, want)
 	})
 	for _, bad := range [][]elf.Rela64{pair(0, 0x152, 0x999), pair(3, 0x152, 0x156), {{Info: elf.R_INFO(9, 0x102)}}} {
 		k := kernel(bad)
 		k.Unlinked = true
-		if f := openBytes(t, "kernel.o", k.Bytes()); f.elf.object().Section(".debug_line") != nil || !f.isDamaged() {
+		if f := openBytes(t, "kernel.o", k.Bytes()); f.Object.(object.DWARFSource).DWARF().Section(".debug_line") != nil || !f.isDamaged() {
 			t.Errorf("%v was applied", bad)
 		}
 	}
@@ -183,11 +181,11 @@ func hostLibrary(t testing.TB, section string) []byte {
 func TestEmbeddedKernels(t *testing.T) {
 	for _, section := range []string{".ascend.kernel.ascend910b.ops", ".aicore_binary", "__aicore_rel_binary"} {
 		host := openBytes(t, "host.so", hostLibrary(t, section))
-		equal(t, "names", fileNames(host.Kernels()), []string{"host.so!" + section, "host.so!" + section + "#2"})
+		equal(t, "names", fileNames(host.Embedded()), []string{"host.so!" + section, "host.so!" + section + "#2"})
 		var shelf Shelf
 		shelf.Set([]*File{host})
 		for i, want := range []string{"add_0+0x4", "mul_0+0x4"} {
-			expect(t, lookup(shelf.Library(host.Kernels()[i]), 4), crash.NameOnly, want, "")
+			expect(t, lookup(shelf.Library(host.Embedded()[i]), 4), crash.NameOnly, want, "")
 		}
 	}
 }

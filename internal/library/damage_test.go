@@ -9,6 +9,7 @@ import (
 	"epitaph/internal/crash"
 	"epitaph/internal/fixture"
 	"epitaph/internal/inflate"
+	"epitaph/internal/message"
 )
 
 // samples returns a sound file of each form.
@@ -31,28 +32,29 @@ func samples(t testing.TB) [][]byte {
 // exercise asks a file everything, and checks what must hold of any file.
 func exercise(t testing.TB, data []byte) {
 	t.Helper()
-	f, err := Open("damaged.so", inMemory(data), inflate.Native)
+	files, err := Open("damaged.so", inMemory(data), inflate.Native)
 	if err != nil {
-		if message, _ := errors.AsType[crash.Message](err); message.Text == "" {
+		if got, _ := errors.AsType[message.Message](err); got.IsZero() {
 			t.Fatalf("the error %q is no message", err)
 		}
 		return
 	}
-	f.SONAME()
-	for _, f := range append(f.Kernels(), f) {
+	f := files[0]
+	f.ModuleName()
+	for _, f := range append(f.Embedded(), f) {
 		l := shelve(f)
 		addresses := []uint64{0, 1 << 63}
-		for _, code := range l.code()[:min(len(l.code()), 4)] {
+		for _, code := range l.Layout().Code[:min(len(l.Layout().Code), 4)] {
 			for i := range uint64(16) {
-				addresses = append(addresses, code.start+(code.end-code.start)/16*i)
+				addresses = append(addresses, code.Start+(code.End-code.Start)/16*i)
 			}
 		}
 		for i, a := range l.Lookup(addresses) {
 			named := a.Status == crash.Resolved || a.Status == crash.NameOnly
-			if named && len(a.Locations) == 0 || (a.Status == crash.Outside || a.Status == crash.Unreadable) && a.Reason.Text == "" {
+			if named && len(a.Locations) == 0 || (a.Status == crash.Outside || a.Status == crash.Unreadable) && a.Reason.Error() == "" {
 				t.Fatalf("%#x: %+v", addresses[i], a)
 			}
-			l.PLTTarget(addresses[i])
+			l.StubTarget(addresses[i])
 			l.IsThumb(addresses[i])
 		}
 		l.SymbolsNamed("atlas::scale")

@@ -5,8 +5,9 @@ import (
 	"io"
 	"slices"
 
-	"epitaph/internal/breakpad"
 	"epitaph/internal/crash"
+	"epitaph/internal/object"
+	"epitaph/internal/object/breakpad"
 )
 
 // exportBatch is how many ranges are looked up at a time while writing.
@@ -27,15 +28,15 @@ type BreakpadOptions struct {
 func (l *Library) WriteBreakpad(w io.Writer, module string, options BreakpadOptions) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	header := breakpad.Header{Name: module, Arch: string(l.ABI()), BuildID: l.BuildID()}
-	header.DebugID = cmp.Or(l.main.DebugID, breakpad.DebugID(header.BuildID))
+	header := breakpad.Header{Name: module, Arch: string(l.Arch()), BuildID: l.BuildID()}
+	header.DebugID = cmp.Or(l.main.ID().Debug, crash.BuildID(header.BuildID).Debug)
 	if options.Name == nil {
 		options.Name = func(name string) string { return name }
 	}
-	e := exporter{Writer: breakpad.NewWriter(w, header, l.breakpadLayout()), options: options, paths: map[string]string{}}
+	e := exporter{Writer: breakpad.NewWriter(w, header, l.Layout()), options: options, paths: map[string]string{}}
 	for edges := l.edges(options.Lines); len(edges) > 1; {
 		starts := edges[:min(len(edges)-1, exportBatch)]
-		covers := l.symbols().at(starts)
+		covers := l.symbols().At(starts)
 		e.demangler = demangler{}
 		for i, answer := range l.answer(starts) {
 			e.add(breakpad.Range{Start: edges[i], End: edges[i+1]}, answer, covers[i])
@@ -43,18 +44,6 @@ func (l *Library) WriteBreakpad(w io.Writer, module string, options BreakpadOpti
 		edges = edges[len(starts):]
 	}
 	return e.Close()
-}
-
-func (l *Library) breakpadLayout() breakpad.Layout {
-	layout := breakpad.Layout{Fixed: l.Fixed(), OffsetsKnown: l.OffsetsKnown()}
-	layout.Text, layout.HasText = l.TextStart()
-	for _, s := range l.Segments() {
-		layout.Segments = append(layout.Segments, breakpad.Segment(s))
-	}
-	for _, code := range l.code() {
-		layout.Code = append(layout.Code, breakpad.Range{Start: code.start, End: code.end})
-	}
-	return layout
 }
 
 // edges returns, sorted, the addresses at which an answer may change.
@@ -66,14 +55,14 @@ func (l *Library) edges(lines bool) (edges []uint64) {
 		edges = append(edges, end)
 		return true
 	}
-	for _, code := range l.code() {
-		add(code.start, code.end)
+	for _, code := range l.Layout().Code {
+		add(code.Start, code.End)
 	}
 	for _, f := range l.Functions() {
 		add(f.Address, f.Address+f.Size)
 	}
-	if l.main.text != nil {
-		l.records().Boundaries(add)
+	if own, ok := l.symbols().(object.Lines); ok {
+		own.Boundaries(add)
 	} else if data := l.debugData(); data != nil && (lines || l.named == nil) {
 		// A damaged unit is left out, as a lookup leaves it out: its functions keep their symbols.
 		_ = data.Boundaries(add)
@@ -92,7 +81,7 @@ type exporter struct {
 	end       uint64 // of the last range
 }
 
-func (e *exporter) add(r breakpad.Range, answer Answer, c *cover) {
+func (e *exporter) add(r breakpad.Range, answer Answer, c *object.Cover) {
 	if len(answer.Locations) == 0 {
 		return
 	}
@@ -103,8 +92,8 @@ func (e *exporter) add(r breakpad.Range, answer Answer, c *cover) {
 		return
 	case !outermost.Offset.Valid && f.Name == e.last.Name && r.Start == e.end:
 		f.Entry = e.last.Entry
-	case c != nil && len(c.aliases) > 1 && outermost.Offset.Valid:
-		f.Aliases = slices.DeleteFunc(e.names(c.aliases), func(alias string) bool { return alias == f.Symbol })
+	case c != nil && len(c.Aliases) > 1 && outermost.Offset.Valid:
+		f.Aliases = slices.DeleteFunc(e.names(c.Aliases), func(alias string) bool { return alias == f.Symbol })
 	}
 	e.frames = e.frames[:0]
 	if e.options.Lines {

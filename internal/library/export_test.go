@@ -9,7 +9,8 @@ import (
 
 	"epitaph/internal/crash"
 	"epitaph/internal/fixture"
-	"epitaph/internal/wording"
+	"epitaph/internal/message"
+	"epitaph/internal/object"
 )
 
 func export(t testing.TB, l *Library, options BreakpadOptions) []byte {
@@ -23,8 +24,8 @@ func export(t testing.TB, l *Library, options BreakpadOptions) []byte {
 
 // everyAddress returns the addresses of a library's code, and some round it.
 func everyAddress(l *Library) (addresses []uint64) {
-	for _, code := range l.code() {
-		for address := code.start - min(4, code.start); address < code.end+4; address++ {
+	for _, code := range l.Layout().Code {
+		for address := code.Start - min(4, code.Start); address < code.End+4; address++ {
 			addresses = append(addresses, address)
 		}
 	}
@@ -32,8 +33,8 @@ func everyAddress(l *Library) (addresses []uint64) {
 }
 
 func layoutOf(l *Library) []any {
-	text, _ := l.TextStart()
-	return []any{l.ABI(), l.BuildID(), l.Segments(), l.Fixed(), l.OffsetsKnown(), text}
+	text := l.Layout().Text.Value
+	return []any{l.Arch(), l.BuildID(), l.Layout().Segments, l.Layout().Fixed, l.Layout().OffsetsKnown, text}
 }
 
 func TestWrittenTextGivesTheSameAnswers(t *testing.T) {
@@ -54,7 +55,7 @@ func TestWrittenTextGivesTheSameAnswers(t *testing.T) {
 			f := openBytes(t, "libatlas.sym", text)
 			written, addresses := shelve(f), everyAddress(l)
 			equal(t, "layout", layoutOf(written), layoutOf(l))
-			equal(t, "file", []any{f.SONAME(), f.Contents(), f.Damage(), f.DebugID}, []any{"libatlas.so", l.Contents(), crash.Message{}, l.main.DebugID})
+			equal(t, "file", []any{f.ModuleName(), f.Contents(), f.Damage(), f.ID().Debug}, []any{"libatlas.so", l.Contents(), message.Message{}, l.main.ID().Debug})
 			got := written.Lookup(addresses)
 			for i, want := range l.Lookup(addresses) {
 				for j := range want.Locations {
@@ -81,7 +82,7 @@ func TestNamesOnlyText(t *testing.T) {
 	l := shelve(openBytes(t, "libatlas.sym", text))
 	for name, function := range functionsOf(t, library) {
 		expect(t, lookup(l, function.Address+4), crash.NameOnly, name+"+0x4", "")
-		equal(t, "by name", l.SymbolsNamed(name), []Symbol{function})
+		equal(t, "by name", l.SymbolsNamed(name), []object.Symbol{function})
 	}
 }
 
@@ -110,12 +111,12 @@ func TestTextFromAnotherTool(t *testing.T) {
 	text := openBytes(t, "program.sym", []byte(foreignText))
 	l := shelve(text)
 	expect(t, lookup(l, 0x1004), crash.Resolved, "first+0x4", "")
-	expect(t, lookup(l, 0x1010), crash.Resolved, "shared+0x0", wording.FoldedUnnamed)
-	expect(t, lookup(l, 0x1020), crash.Unreadable, "broken+0x0", wording.DebugInfoDamaged)
-	expect(t, lookup(l, 0x1030), crash.Stripped, "", wording.NoDebugInfoHere)
-	expect(t, lookup(l, 0x1044), crash.NameOnly, "exported+0x4", wording.NearestPublic)
-	expect(t, lookup(l, 0x900000), crash.Outside, "", wording.NotInCode)
-	expect(t, lookup(shelve(openBytes(t, "cut.sym", []byte(foreignText[:110]))), 0x1044), crash.Unreadable, "", wording.BreakpadDamaged)
+	expect(t, lookup(l, 0x1010), crash.Resolved, "shared+0x0", message.FoldedUnnamed)
+	expect(t, lookup(l, 0x1020), crash.Unreadable, "broken+0x0", message.DebugInfoDamaged)
+	expect(t, lookup(l, 0x1030), crash.Stripped, "", message.NoDebugInfoHere)
+	expect(t, lookup(l, 0x1044), crash.NameOnly, "exported+0x4", message.NearestPublic)
+	expect(t, lookup(l, 0x900000), crash.Outside, "", message.NotInCode)
+	expect(t, lookup(shelve(openBytes(t, "cut.sym", []byte(foreignText[:110]))), 0x1044), crash.Unreadable, "", message.BreakpadDamaged)
 
 	// Beside its non-PIE binary, which it joins by debug id, its addresses count from the first segment.
 	binary := open(t, assemble(t, "x86_64-linux-gnu", ".fill 0x100", "-s", "-Wl,--image-base=0x400000,-z,separate-code,--build-id=0x112233445566778899aabbccddeeff0012345678"))

@@ -1,153 +1,128 @@
-// Package library reads symbol files, ELF or Breakpad text, and answers for an
-// address with its function, line and inline chain. A File is one file; a Library
-// is one build of one module, made of the files on a Shelf that belong together.
+// Package library answers for an address with its function, line and inline chain,
+// whatever the format. A File is one symbol file; a Library is one build of one
+// module, made of the files on a Shelf that belong together.
 package library
 
 import (
-	"bytes"
 	"cmp"
-	"debug/elf"
 	"errors"
-	"hash/crc32"
 	"io"
+	"path"
+	"strings"
 	"sync"
 
-	"epitaph/internal/breakpad"
+	"golang.org/x/sync/errgroup"
+
 	"epitaph/internal/crash"
 	"epitaph/internal/inflate"
-	"epitaph/internal/wording"
+	"epitaph/internal/message"
+	"epitaph/internal/object"
+	"epitaph/internal/object/formats"
 )
 
-// File is one symbol file. Its fields come from its first bytes; its methods
-// read more, once. It is safe for concurrent use.
+// File is one symbol file, or one module of a file that holds several. It is safe for concurrent use.
 type File struct {
-	Name    string
-	ABI     crash.ABI
-	BuildID string // lowercase hex, or empty
-	DebugID string // Breakpad's 33 digits in uppercase, or empty
+	object.Object
+	Name string
 
-	elf  *image       // nil for Breakpad text
-	text *symbolsText // nil for ELF
-
-	parent   *File // the host library of an embedded kernel
-	reader   *io.SectionReader
-	soname   func() string
-	contents func() crash.Contents
-	kernels  func() []*File
-	crc      func() uint32
+	size     int64
+	parent   *File // the host of an embedded module
+	embedded func() []*File
 }
 
-// Open reads a file's headers. Its error is a crash.Message.
-func Open(name string, r *io.SectionReader, inflater inflate.Inflater) (*File, error) {
-	head := make([]byte, min(headSize, r.Size()))
+// Open reads a file's headers. Its error is a message.Message.
+func Open(name string, r *io.SectionReader, inflater inflate.Inflater) ([]*File, error) {
+	head := make([]byte, min(object.HeadSize, r.Size()))
 	n, err := r.ReadAt(head, 0)
 	if n < len(head) && !errors.Is(err, io.EOF) {
-		return nil, wording.SymbolFileUnreadable.With(wording.Args{wording.File: name, wording.Cause: err})
+		return nil, message.SymbolFileUnreadable.With(message.Args{message.File: name, message.Cause: err})
 	}
-	switch head = head[:n]; {
-	case bytes.HasPrefix(head, []byte(elf.ELFMAG)):
-		return openELF(name, r, head, inflater)
-	case breakpad.Is(head):
-		return openText(name, r, head)
+	format := formats.Of(head[:n])
+	if format == nil {
+		return nil, message.NotSymbolFile.Say()
 	}
-	return nil, wording.NotSymbolFile.Say()
+	objects, err := format.Open(object.Source{Name: name, Reader: r, Head: head[:n], Inflater: inflater})
+	var files []*File
+	for _, o := range objects {
+		f := &File{Object: o, Name: name, size: r.Size()}
+		f.embedded, files = sync.OnceValue(f.readEmbedded), append(files, f)
+	}
+	return files, err
 }
 
-func openELF(name string, r *io.SectionReader, head []byte, inflater inflate.Inflater) (*File, error) {
-	m, err := newImage(name, r, head, inflater)
-	if err != nil {
-		return nil, err
+// As returns the file as one of the optional interfaces of package object. f may be nil.
+func As[T any](f *File) (capability T, ok bool) {
+	if f != nil {
+		capability, ok = f.Object.(T)
 	}
-	f := &File{Name: name, ABI: m.abi(), elf: m, reader: r}
-	switch {
-	case m.kind != elf.ET_EXEC && m.kind != elf.ET_DYN && m.kind != elf.ET_REL:
-		return nil, wording.ELFNotModule.Say()
-	case m.kind == elf.ET_REL && !m.isKernel() && !f.IsCompanion():
-		if damage := f.Damage(); damage.Key != "" {
-			return nil, damage
+	return capability, ok
+}
+
+func is[T any](f *File) bool {
+	_, ok := As[T](f)
+	return ok
+}
+
+// HasCode is false for a file that holds only debug information.
+func (f *File) HasCode() bool {
+	code, ok := As[object.CodeReader](f)
+	return ok && code.HasCode()
+}
+
+func (f *File) hasAllSymbols() bool {
+	table, ok := As[object.SymbolTable](f)
+	return ok && table.HasAllSymbols()
+}
+
+// IsCompanion reports whether the file is only a part of a module's debug information.
+func (f *File) IsCompanion() bool {
+	companion, ok := As[object.Companion](f)
+	return ok && (companion.IsSplit() || companion.IsSupplement())
+}
+
+func (f *File) isDamaged() bool { return !f.Damage().IsZero() }
+
+// Embedded returns the modules that are embedded in this one, as Ascend kernels are in a host library.
+func (f *File) Embedded() []*File { return f.embedded() }
+
+func (f *File) readEmbedded() (files []*File) {
+	if host, ok := As[object.Host](f); ok {
+		for _, guest := range host.Embedded() {
+			files = append(files, &File{Object: guest.Object, Name: guest.Name, size: guest.Size, parent: f, embedded: func() []*File { return nil }})
 		}
-		return nil, wording.ELFObject.With(wording.Args{wording.File: name})
 	}
-	f.BuildID = m.buildID()
-	f.DebugID = breakpad.DebugID(f.BuildID)
-	f.soname = sync.OnceValue(m.soname)
-	f.contents = sync.OnceValue(m.richness)
-	f.kernels = sync.OnceValue(f.embeddedKernels)
-	f.crc = sync.OnceValue(f.checksum)
-	m.head = nil // a build tree has thousands of files that are never looked at again
-	return f, nil
-}
-
-// SONAME returns the name that the file was linked with, or a Breakpad file's module name.
-func (f *File) SONAME() string {
-	if f.text != nil {
-		return f.text.Name
-	}
-	return f.soname()
-}
-
-// Contents says how much the file can tell.
-func (f *File) Contents() crash.Contents {
-	if f.text != nil {
-		return f.text.contents()
-	}
-	return f.contents()
-}
-
-func (m *image) richness() crash.Contents {
-	switch {
-	case m.hasDebug(".debug_info"):
-		return crash.HasLines
-	case m.hasFullSymbols():
-		return crash.HasNames
-	}
-	return crash.HasExports
-}
-
-// HasCode is false for a separate debug file and for Breakpad text.
-func (f *File) HasCode() bool { return f.elf != nil && f.elf.hasCode() }
-
-// IsCompanion reports whether this is a .dwo, .dwp or dwz file, which is no module by itself.
-func (f *File) IsCompanion() bool { return f.isSplit() || f.isSupplement() }
-
-// Companions are never loaded, so a file with segments needs no closer look.
-func (f *File) isSplit() bool {
-	return f.elf != nil && len(f.elf.loads) == 0 && f.elf.hasDebug(".debug_info.dwo")
-}
-
-func (f *File) isSupplement() bool {
-	m := f.elf
-	return m != nil && len(m.loads) == 0 && m.section(".text") == nil && !m.hasSymtab() &&
-		(m.hasDebug(".debug_info") || m.hasDebug(".debug_str"))
-}
-
-// Damage says how the file is truncated or broken, as far as it has been read. It is zero for a sound file.
-func (f *File) Damage() crash.Message {
-	if f.text != nil {
-		return f.text.damage()
-	}
-	f.elf.sections()
-	return f.elf.damage()
-}
-
-func (f *File) isDamaged() bool { return f.Damage().Key != "" }
-
-// Kernels returns the Ascend kernels that are embedded in a host library.
-func (f *File) Kernels() []*File {
-	if f.elf == nil {
-		return nil
-	}
-	return f.kernels()
+	return files
 }
 
 // host returns the file on the shelf that holds f, which is mostly f.
 func (f *File) host() *File { return cmp.Or(f.parent, f) }
 
-// checksum is the CRC that a .gnu_debuglink section holds. It reads the whole file.
-func (f *File) checksum() uint32 {
-	sum := crc32.NewIEEE()
-	if _, err := io.CopyBuffer(sum, io.NewSectionReader(f.reader, 0, f.reader.Size()), make([]byte, bulkSize)); err != nil {
-		f.elf.unreadable(err)
+// Candidate describes the file for a report. contents is empty for one that was read no further than its header.
+func (f *File) Candidate(used bool, contents crash.Contents, verdict message.Message) crash.Candidate {
+	// The sentence stands beside the file's name, so it need not repeat it.
+	return crash.Candidate{File: f.Name, BuildID: f.ID().Build, ABI: f.Arch(), Contents: contents, Used: used, Verdict: verdict.With(message.Args{message.File: ""})}
+}
+
+// Concurrently calls read for each file, which hides the latency of reads in the browser.
+func Concurrently(files []*File, read func(int, *File)) {
+	var readers errgroup.Group
+	readers.SetLimit(16)
+	for i, f := range files {
+		readers.Go(func() error { read(i, f); return nil })
 	}
-	return sum.Sum32()
+	_ = readers.Wait()
+}
+
+// Named returns the file that has the name which a user gave, or else those whose paths end with it, or that lie in it.
+func Named(among []*File, name string) (files []*File) {
+	tail := path.Clean(name)
+	for _, f := range among {
+		if f.Name == name || f.Name == tail {
+			return []*File{f}
+		}
+		if rest, ok := strings.CutSuffix(f.Name, tail); ok && crash.BaseName(rest) == "" || strings.HasPrefix(f.Name, tail+"!") || strings.HasPrefix(f.Name, tail+"/") {
+			files = append(files, f)
+		}
+	}
+	return files
 }

@@ -11,23 +11,25 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"epitaph/internal/arch"
 	"epitaph/internal/crash"
 	"epitaph/internal/fixture"
 	"epitaph/internal/inflate"
-	"epitaph/internal/wording"
+	"epitaph/internal/message"
+	"epitaph/internal/object"
 )
 
 func TestMachines(t *testing.T) {
-	for target, abi := range map[string]crash.ABI{
-		"aarch64-linux-android24": crash.ARM64, "aarch64_be-linux-gnu": crash.ARM64, "thumbv7a-linux-androideabi24": crash.ARM,
-		"i686-linux-android24": crash.X86, "x86_64-linux-android24": crash.X8664, "riscv64-linux-gnu": crash.RISCV64,
-		"mips-linux-gnu": crash.MIPS, "mips64el-linux-gnuabi64": crash.MIPS64,
+	for target, abi := range map[string]arch.Arch{
+		"aarch64-linux-android24": arch.ARM64, "aarch64_be-linux-gnu": arch.ARM64, "thumbv7a-linux-androideabi24": arch.ARM,
+		"i686-linux-android24": arch.X86, "x86_64-linux-android24": arch.X8664, "riscv64-linux-gnu": arch.RISCV64,
+		"mips-linux-gnu": arch.MIPS, "mips64el-linux-gnuabi64": arch.MIPS64,
 	} {
 		t.Run(target, func(t *testing.T) {
 			path := atlas(t, "--target="+target)
 			f := open(t, path)
-			equal(t, "identity", []any{f.ABI, f.BuildID, f.SONAME(), f.Contents(), f.HasCode(), f.IsCompanion(), f.Damage()},
-				[]any{abi, fixture.BuildID(t, path), "libatlas.so", crash.HasLines, true, false, crash.Message{}})
+			equal(t, "identity", []any{f.Arch(), f.ID().Build, f.ModuleName(), f.Contents(), f.HasCode(), f.IsCompanion(), f.Damage()},
+				[]any{abi, fixture.BuildID(t, path), "libatlas.so", crash.HasLines, true, false, message.Message{}})
 			agreeWithLLVM(t, shelve(f), path)
 			agreeWithLLVM(t, load(t, objcopy(t, path, "packed", "--compress-debug-sections=zlib")), path)
 
@@ -52,7 +54,7 @@ func TestCompressedSectionWithAFalseSize(t *testing.T) {
 	data := fixture.Read(t, objcopy(t, path, "packed", "--compress-debug-sections=zlib"))
 	data[sectionOf(t, data, ".debug_info").Offset+13] = 1 // a terabyte
 	a := lookup(shelve(openBytes(t, "packed", data)), functionsOf(t, path)[hiddenSymbol].Address)
-	expect(t, a, crash.Unreadable, hiddenSymbol+"+0x0", wording.ELFDamaged)
+	expect(t, a, crash.Unreadable, hiddenSymbol+"+0x0", message.ELFDamaged)
 }
 
 func TestStrippedLibraryNamesOnlyWhatItExports(t *testing.T) {
@@ -60,7 +62,7 @@ func TestStrippedLibraryNamesOnlyWhatItExports(t *testing.T) {
 		path := atlas(t, "--target=x86_64-linux-gnu", "-Wl,--hash-style="+hash)
 		for _, strip := range []string{"--strip-all", "--strip-sections"} {
 			f := open(t, objcopy(t, path, "stripped", strip))
-			equal(t, "identity", []any{f.Contents(), f.SONAME(), f.HasCode(), f.BuildID}, []any{crash.HasExports, "libatlas.so", true, fixture.BuildID(t, path)})
+			equal(t, "identity", []any{f.Contents(), f.ModuleName(), f.HasCode(), f.ID().Build}, []any{crash.HasExports, "libatlas.so", true, fixture.BuildID(t, path)})
 			for name, function := range functionsOf(t, path) {
 				if a := lookup(shelve(f), function.Address+1); name == hiddenSymbol {
 					expect(t, a, crash.Stripped, "", "")
@@ -90,23 +92,23 @@ func TestMiniDebugInfo(t *testing.T) {
 
 	data[sectionOf(t, data, ".gnu_debugdata").Offset+60] ^= 0xff
 	l = shelve(openBytes(t, "system.so", data))
-	expect(t, lookup(l, functions[hiddenSymbol].Address), crash.Unreadable, "", wording.ELFDamaged)
-	expect(t, lookup(l, functions[scaleSymbol].Address), crash.NameOnly, scaleSymbol+"+0x0", wording.ELFDamaged)
+	expect(t, lookup(l, functions[hiddenSymbol].Address), crash.Unreadable, "", message.ELFDamaged)
+	expect(t, lookup(l, functions[scaleSymbol].Address), crash.NameOnly, scaleSymbol+"+0x0", message.ELFDamaged)
 }
 
 func TestTruncatedLibraryKeepsItsExports(t *testing.T) {
 	path := atlas(t)
 	data := fixture.Read(t, path)
 	f := openBytes(t, "libatlas.so", data[:sectionOf(t, data, ".debug_info").Offset])
-	if text := f.Damage().Text; !strings.Contains(text, "libatlas.so is truncated") {
+	if text := f.Damage().Error(); !strings.Contains(text, "libatlas.so is truncated") {
 		t.Errorf("damage: %q", text)
 	}
 	l, functions := shelve(f), functionsOf(t, path)
-	expect(t, lookup(l, functions[scaleSymbol].Address), crash.NameOnly, scaleSymbol+"+0x0", wording.ELFTruncated)
-	expect(t, lookup(l, functions[hiddenSymbol].Address), crash.Unreadable, "", wording.ELFTruncated)
+	expect(t, lookup(l, functions[scaleSymbol].Address), crash.NameOnly, scaleSymbol+"+0x0", message.ELFTruncated)
+	expect(t, lookup(l, functions[hiddenSymbol].Address), crash.Unreadable, "", message.ELFTruncated)
 
 	beside := shelve(open(t, objcopy(t, path, "stripped", "--strip-all")), f)
-	expect(t, lookup(beside, functions[hiddenSymbol].Address), crash.Unreadable, "", wording.ELFTruncated)
+	expect(t, lookup(beside, functions[hiddenSymbol].Address), crash.Unreadable, "", message.ELFTruncated)
 	agreeWithLLVM(t, shelve(f, open(t, path)), path)
 }
 
@@ -116,7 +118,7 @@ func TestDamagedUnitFallsBackToTheSymbol(t *testing.T) {
 	info := sectionOf(t, data, ".debug_info")
 	copy(data[info.Offset+info.Size/4:], bytes.Repeat([]byte{0x7f}, int(info.Size/2)))
 	a := lookup(shelve(openBytes(t, "libatlas.so", data)), functionsOf(t, path)["calls_notify"].Address)
-	expect(t, a, crash.Unreadable, "calls_notify+0x0", wording.DebugInfoDamaged)
+	expect(t, a, crash.Unreadable, "calls_notify+0x0", message.DebugInfoDamaged)
 }
 
 // Dart's debug files have a .text of size 0, and symbols that no reader wants.
@@ -143,24 +145,24 @@ func TestLayout(t *testing.T) {
 	path := filepath.Join(dir, "main")
 	data, l := fixture.Read(t, path), load(t, path)
 	file, _ := elf.NewFile(bytes.NewReader(data))
-	var want []Segment
+	var want []object.Segment
 	for _, p := range file.Progs {
 		if p.Type == elf.PT_LOAD {
-			want = append(want, Segment{p.Vaddr, p.Memsz, p.Off, p.Filesz, p.Flags&elf.PF_X != 0})
+			want = append(want, object.Segment{Address: p.Vaddr, Size: p.Memsz, FileOffset: p.Off, FileSize: p.Filesz, Executable: p.Flags&elf.PF_X != 0})
 		}
 	}
-	equal(t, "segments", l.Segments(), want)
+	equal(t, "segments", l.Layout().Segments, want)
 	text := sectionOf(t, data, ".text")
-	start, _ := l.TextStart()
-	equal(t, "layout", []any{l.Fixed(), l.OffsetsKnown(), start, l.InCode(text.Addr), l.InCode(want[0].Address)}, []any{true, true, text.Addr, true, false})
+	start := l.Layout().Text.Value
+	equal(t, "layout", []any{l.Layout().Fixed, l.Layout().OffsetsKnown, start, l.InCode(text.Addr), l.InCode(want[0].Address)}, []any{true, true, text.Addr, true, false})
 	equal(t, "code", l.Code(text.Addr+3, 16), data[text.Offset+3:][:16])
 	equal(t, "code at the segment's end", len(l.Code(want[1].Address+want[1].FileSize-2, 16)), 2)
 	equal(t, "code outside", l.Code(1, 4), nil)
-	expect(t, lookup(l, want[2].Address), crash.Outside, "", wording.NotInCode)
-	expect(t, lookup(l, functionsOf(t, path)["_start"].Address), crash.NameOnly, "_start+0x0", wording.NoDebugInfoHere)
+	expect(t, lookup(l, want[2].Address), crash.Outside, "", message.NotInCode)
+	expect(t, lookup(l, functionsOf(t, path)["_start"].Address), crash.NameOnly, "_start+0x0", message.NoDebugInfoHere)
 
 	debug := load(t, objcopy(t, path, "debug", "--only-keep-debug"))
-	equal(t, "debug file", []any{debug.HasCode(), debug.OffsetsKnown(), debug.Code(text.Addr, 4), debug.InCode(text.Addr)}, []any{false, false, []byte(nil), true})
+	equal(t, "debug file", []any{debug.HasCode(), debug.Layout().OffsetsKnown, debug.Code(text.Addr, 4), debug.InCode(text.Addr)}, []any{false, false, []byte(nil), true})
 }
 
 func TestOpenReadsOnlyTheFirstPage(t *testing.T) {
@@ -168,16 +170,16 @@ func TestOpenReadsOnlyTheFirstPage(t *testing.T) {
 	f, m := openMetered(t, data)
 	shelf := new(Shelf)
 	shelf.Set([]*File{f})
-	if f.BuildID == "" || m.reads.Load() != 1 || m.bytes.Load() > 4096 {
-		t.Errorf("id %q after %d reads of %d bytes", f.BuildID, m.reads.Load(), m.bytes.Load())
+	if f.ID().Build == "" || m.reads.Load() != 1 || m.bytes.Load() > 4096 {
+		t.Errorf("id %q after %d reads of %d bytes", f.ID().Build, m.reads.Load(), m.bytes.Load())
 	}
 }
 
 func TestBuildIDOutsideTheSegments(t *testing.T) {
 	path := atlas(t, "-Wl,--build-id=none")
 	fixture.Write(t, filepath.Dir(path), "note", "\x04\x00\x00\x00\x04\x00\x00\x00\x03\x00\x00\x00GNU\x00\xde\xad\xbe\xef")
-	equal(t, "no id", open(t, path).BuildID, "")
-	equal(t, "added id", open(t, objcopy(t, path, "noted", "--add-section=.note.gnu.build-id=note")).BuildID, "deadbeef")
+	equal(t, "no id", open(t, path).ID().Build, "")
+	equal(t, "added id", open(t, objcopy(t, path, "noted", "--add-section=.note.gnu.build-id=note")).ID().Build, "deadbeef")
 }
 
 type failing struct{}
@@ -193,19 +195,19 @@ func TestOpenNamesTheCause(t *testing.T) {
 	}
 	for name, c := range map[string]struct {
 		reader *io.SectionReader
-		want   wording.Sentence
+		want   message.Key
 	}{
-		"empty":      {inMemory(nil), wording.NotSymbolFile},
-		"short":      {inMemory(good[:30]), wording.ELFTooShort},
-		"class":      {changed(elf.EI_CLASS, 9), wording.ELFBadHeader},
-		"order":      {changed(elf.EI_DATA, 0), wording.ELFBadHeader},
-		"core":       {changed(16, byte(elf.ET_CORE)), wording.ELFNotModule},
-		"object":     {inMemory(fixture.Read(t, atlas(t, "-c"))), wording.ELFObject},
-		"no MODULE":  {inMemory([]byte("MODULE of a course\n")), wording.BreakpadBad},
-		"unreadable": {io.NewSectionReader(failing{}, 0, 100), wording.SymbolFileUnreadable},
+		"empty":      {inMemory(nil), message.NotSymbolFile},
+		"short":      {inMemory(good[:30]), message.ELFTooShort},
+		"class":      {changed(elf.EI_CLASS, 9), message.ELFBadHeader},
+		"order":      {changed(elf.EI_DATA, 0), message.ELFBadHeader},
+		"core":       {changed(16, byte(elf.ET_CORE)), message.ELFNotModule},
+		"object":     {inMemory(fixture.Read(t, atlas(t, "-c"))), message.ELFObject},
+		"no MODULE":  {inMemory([]byte("MODULE of a course\n")), message.NotSymbolFile},
+		"unreadable": {io.NewSectionReader(failing{}, 0, 100), message.SymbolFileUnreadable},
 	} {
 		_, err := Open(name, c.reader, inflate.Native)
-		if message, _ := errors.AsType[crash.Message](err); !c.want.Is(message.Phrase) {
+		if got, _ := errors.AsType[message.Message](err); got.Key != c.want {
 			t.Errorf("%s: got %v, want %s", name, err, c.want)
 		}
 	}
@@ -220,7 +222,7 @@ func TestFileThatVanishes(t *testing.T) {
 		t.Fatal(err)
 	}
 	source.ReaderAt = failing{}
-	expect(t, lookup(shelve(f), functionsOf(t, path)[scaleSymbol].Address), crash.Unreadable, "", wording.SymbolFileUnreadable)
+	expect(t, lookup(shelve(f...), functionsOf(t, path)[scaleSymbol].Address), crash.Unreadable, "", message.SymbolFileUnreadable)
 }
 
 func TestTooManySections(t *testing.T) {
@@ -229,5 +231,5 @@ func TestTooManySections(t *testing.T) {
 	binary.LittleEndian.PutUint16(data[0x3c:], 0) // the count is then the first section's size
 	binary.LittleEndian.PutUint64(data[binary.LittleEndian.Uint64(data[0x28:])+32:], 1<<40)
 	a := lookup(shelve(openBytes(t, "libatlas.so", data)), functionsOf(t, path)[scaleSymbol].Address)
-	expect(t, a, crash.NameOnly, scaleSymbol+"+0x0", wording.SymbolFileLimit)
+	expect(t, a, crash.NameOnly, scaleSymbol+"+0x0", message.SymbolFileLimit)
 }

@@ -16,7 +16,8 @@ import (
 	"epitaph/internal/crash"
 	"epitaph/internal/fixture"
 	"epitaph/internal/inflate"
-	"epitaph/internal/wording"
+	"epitaph/internal/message"
+	"epitaph/internal/object"
 )
 
 const atlasSource = `
@@ -70,7 +71,7 @@ func openBytes(t testing.TB, name string, data []byte) *File {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return f
+	return f[0]
 }
 
 func open(t testing.TB, path string) *File {
@@ -97,9 +98,9 @@ func load(t testing.TB, paths ...string) *Library {
 func lookup(l *Library, address uint64) Answer { return l.Lookup([]uint64{address})[0] }
 
 // functionsOf returns a file's defined functions as llvm-readelf lists them, with bit 0 of Thumb code cleared.
-func functionsOf(t testing.TB, path string) map[string]Symbol {
+func functionsOf(t testing.TB, path string) map[string]object.Symbol {
 	t.Helper()
-	functions := map[string]Symbol{}
+	functions := map[string]object.Symbol{}
 	listing := string(fixture.Run(t, "", "llvm-readelf-19", "-hsW", path))
 	for line := range strings.Lines(listing) {
 		if f := strings.Fields(line); len(f) == 8 && f[3] == "FUNC" && f[6] != "UND" {
@@ -108,7 +109,7 @@ func functionsOf(t testing.TB, path string) map[string]Symbol {
 			if strings.Contains(listing, " ARM\n") {
 				address &^= 1
 			}
-			functions[f[7]] = Symbol{Name: f[7], Address: address, Size: size}
+			functions[f[7]] = object.Symbol{Name: f[7], Address: address, Size: size}
 		}
 	}
 	return functions
@@ -129,7 +130,7 @@ func addressesIn(t testing.TB, path string) (addresses []uint64) {
 	return addresses
 }
 
-// agreeWithLLVM compares a library with llvm-symbolizer's answers for its plain twin.
+// agreeWithLLVM compares a library with llvm-symbolizer's answers for its plain other.
 func agreeWithLLVM(t *testing.T, l *Library, plain string) {
 	t.Helper()
 	addresses := addressesIn(t, plain)
@@ -161,9 +162,9 @@ func outermost(a Answer) string {
 }
 
 // expect checks an answer. An empty reason stands for none.
-func expect(t testing.TB, a Answer, status crash.Status, name string, reason wording.Sentence) {
+func expect(t testing.TB, a Answer, status crash.Status, name string, reason message.Key) {
 	t.Helper()
-	if a.Status != status || outermost(a) != name || !reason.Is(a.Reason.Phrase) {
+	if a.Status != status || outermost(a) != name || a.Reason.Key != reason {
 		t.Errorf("got %s %q (%s), want %s %q (%s)", a.Status, outermost(a), a.Reason.Key, status, name, reason)
 	}
 }
@@ -203,7 +204,7 @@ func openMetered(t testing.TB, data []byte) (*File, *meter) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return f, m
+	return f[0], m
 }
 
 // assemble links assembly, which gives a test every symbol's place, size and type.
@@ -213,4 +214,8 @@ func assemble(t testing.TB, target, source string, flags ...string) string {
 	fixture.Write(t, dir, "code.s", source)
 	fixture.Run(t, dir, "clang-19", append([]string{"--target=" + target, "-nostdlib", "-fuse-ld=lld", "-shared", "-Wl,--build-id", "code.s", "-o", "libcode.so"}, flags...)...)
 	return filepath.Join(dir, "libcode.so")
+}
+
+func inMemory(data []byte) *io.SectionReader {
+	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))
 }

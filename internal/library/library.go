@@ -2,60 +2,56 @@ package library
 
 import (
 	"cmp"
-	"debug/elf"
-	"io"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 
+	"epitaph/internal/arch"
 	"epitaph/internal/crash"
 	"epitaph/internal/dwarf"
+	"epitaph/internal/message"
+	"epitaph/internal/object"
 )
 
 // Library is one build of one module: code bytes from one file, and names and lines
-// perhaps from others. Addresses are the ELF file's own. It is safe for concurrent use.
+// perhaps from others. Addresses are the file's own. It is safe for concurrent use.
 type Library struct {
-	shelf *Shelf
-	twins []*File
+	shelf     *Shelf
+	sameBuild []*File
 	// usesCompanions is set once an answer may depend on which companions are on the shelf.
 	usesCompanions atomic.Bool
 
 	main   *File // gives lines, or the most names
 	named  *File // has a full symbol table; may be nil
 	binary *File // has the code; may be nil
-	layout *File // gives the segments
-	bytes  *io.SectionReader
+	loaded *File // gives the layout
 
-	code      func() intervals
-	symbols   func() symbolSource
-	drops     dropped
-	functions func() []Symbol
-	reach     func() uint64 // where the last function ends
+	layout    func() object.Layout
+	symbols   func() object.Symbols
+	functions func() []object.Symbol
 	byName    func() *nameIndex
-	mayFold   func() bool
-	linkage   linkage
 
 	mu         sync.Mutex // guards the rest
 	dwarf      *dwarf.Data
 	supplement *File
 	wanted     string // the recorded name of the supplement
 	answers    map[uint64]Answer
-	aliases    map[*cover]*aliasSet
+	aliases    map[*object.Cover]*aliasSet
 }
 
 // byPromise puts first the file that is likeliest to have everything, so that the others need not be read.
 func byPromise(a, b *File) int {
-	return cmp.Or(cmp.Compare(b.reader.Size(), a.reader.Size()), strings.Compare(a.Name, b.Name))
+	return cmp.Or(cmp.Compare(b.size, a.size), strings.Compare(a.Name, b.Name))
 }
 
-// merit ranks twins. Of two with the same contents a sound one wins, then ELF, which has columns.
+// merit ranks the files of a build. Of two with the same contents a sound one wins, then one with DWARF, which has columns.
 func merit(f *File) int {
-	merit := 4 * slices.Index([]crash.Contents{crash.HasExports, crash.HasNames, crash.HasLines}, f.Contents())
+	merit := 4 * f.Contents().Rank()
 	if !f.isDamaged() {
 		merit += 2
 	}
-	if f.elf != nil {
+	if is[object.DWARFSource](f) {
 		merit++
 	}
 	return merit
@@ -63,74 +59,55 @@ func merit(f *File) int {
 
 const fullMerit = 11
 
-func newLibrary(shelf *Shelf, twins []*File) *Library {
-	l := &Library{shelf: shelf, twins: twins, answers: map[uint64]Answer{}, aliases: map[*cover]*aliasSet{}}
+func newLibrary(shelf *Shelf, sameBuild []*File) *Library {
+	l := &Library{shelf: shelf, sameBuild: sameBuild, answers: map[uint64]Answer{}, aliases: map[*object.Cover]*aliasSet{}}
 	l.chooseFiles()
-	l.code = sync.OnceValue(l.readCode)
-	l.symbols = sync.OnceValue(l.readSymbols)
-	l.functions = sync.OnceValue(func() []Symbol { return sortSymbols(l.symbols().functions()) })
-	l.reach = sync.OnceValue(l.lastEnd)
+	l.layout, l.symbols = sync.OnceValue(l.readLayout), sync.OnceValue(l.readSymbols)
+	l.functions = sync.OnceValue(func() []object.Symbol { return sortSymbols(l.symbols().Functions()) })
 	l.byName = sync.OnceValue(func() *nameIndex { return newNameIndex(l.functions()) })
-	l.mayFold = sync.OnceValue(l.linkerMayFold)
-	if l.binary != nil {
-		l.bytes = cached(l.binary.reader)
-	}
-	if l.layout.elf != nil {
-		l.linkage = newLinkage(l.layout.elf)
-	}
 	return l
 }
 
 func (l *Library) chooseFiles() {
-	var anyELF *File
-	for _, f := range l.twins {
+	for _, f := range l.sameBuild {
 		if l.main == nil || merit(f) > merit(l.main) {
 			l.main = f
 		}
-		if f.elf == nil {
-			continue
-		}
-		anyELF = cmp.Or(anyELF, f)
 		if f.HasCode() && (l.binary == nil || l.binary.isDamaged() && !f.isDamaged()) {
 			l.binary = f
 		}
-		if f.elf.hasFullSymbols() && (l.named == nil || f == l.main && !f.isDamaged() || l.named.isDamaged() && !f.isDamaged()) {
+		if f.hasAllSymbols() && (l.named == nil || f == l.main && !f.isDamaged() || l.named.isDamaged() && !f.isDamaged()) {
 			l.named = f
 		}
 		if merit(l.main) == fullMerit && l.named != nil && l.binary != nil && !l.binary.isDamaged() {
 			break
 		}
 	}
-	l.layout = cmp.Or(l.binary, anyELF, l.main)
-	if l.binary == nil && l.main.text != nil && len(l.main.text.segments()) > 0 {
-		l.layout = l.main
+	l.loaded = cmp.Or(l.binary, l.main)
+	for _, f := range l.sameBuild {
+		if l.binary == nil && len(l.loaded.Layout().Segments) == 0 && len(f.Layout().Segments) > 0 {
+			l.loaded = f
+		}
 	}
 }
 
-func (l *Library) readCode() intervals {
-	switch {
-	case l.layout.text != nil:
-		return l.records().codeRanges()
-	case l.main.elf != nil && len(l.layout.elf.sections()) == 0:
-		return l.main.elf.codeRanges()
+func (l *Library) readLayout() object.Layout {
+	layout := l.loaded.Layout()
+	if !layout.Text.Valid { // the binary has lost its section table, and the debug file has not
+		if main := l.main.Layout(); main.Text.Valid {
+			layout.Text, layout.Code = main.Text, main.Code
+		}
 	}
-	return l.layout.elf.codeRanges()
+	return layout
 }
 
-func (l *Library) readSymbols() symbolSource {
-	if l.main.text != nil {
-		return l.records()
+// readSymbols relies on each format being one of the two.
+func (l *Library) readSymbols() object.Symbols {
+	if symbolizer, ok := As[object.Symbolizer](l.main); ok {
+		return symbolizer.Lines(l.loaded.Object, l.layout())
 	}
-	if l.main.elf.isKernel() {
-		tables, drops := cmp.Or(l.named, l.main).elf.kernelSymbols()
-		l.drops = drops
-		return tables
-	}
-	var full []*symtab
-	if l.named != nil {
-		full = l.named.elf.fullSymbols()
-	}
-	return newSymbolTables(l.layout.elf.dynamicSymbols(), full, l.code())
+	table, _ := As[object.SymbolTable](cmp.Or(l.named, l.main))
+	return table.Symbols(l.loaded.Object, l.layout())
 }
 
 // Files returns the files in use, the one that gives names first. A dwz file is
@@ -146,14 +123,14 @@ func (l *Library) Files() (files []*File) {
 	return files
 }
 
-// ABI returns the library's instruction set.
-func (l *Library) ABI() crash.ABI { return l.main.ABI }
+// Arch returns the library's instruction set.
+func (l *Library) Arch() arch.Arch { return l.main.Arch() }
 
 // BuildID returns the build id in lowercase hex, or "".
 func (l *Library) BuildID() string {
-	for _, f := range l.twins {
-		if f.BuildID != "" {
-			return f.BuildID
+	for _, f := range l.sameBuild {
+		if f.ID().Build != "" {
+			return f.ID().Build
 		}
 	}
 	return ""
@@ -165,77 +142,44 @@ func (l *Library) Contents() crash.Contents { return l.main.Contents() }
 // HasCode reports whether one of the files holds the instructions.
 func (l *Library) HasCode() bool { return l.binary != nil }
 
-// Segments returns the loaded segments. Breakpad text from other tools has none.
-func (l *Library) Segments() []Segment {
-	if l.layout.text != nil {
-		return l.layout.text.segments()
-	}
-	return l.layout.elf.loads
-}
-
-// OffsetsKnown reports whether the segments' file offsets are those of the real
-// binary. Those of a separate debug file are its own.
-func (l *Library) OffsetsKnown() bool {
-	return l.binary != nil || l.layout.text != nil && l.layout.text.module().OffsetsKnown
-}
-
-// Fixed is true for an executable that is not position-independent.
-func (l *Library) Fixed() bool {
-	if l.layout.text != nil {
-		return l.layout.text.module().Fixed
-	}
-	return l.layout.elf.kind == elf.ET_EXEC && !l.layout.elf.isKernel()
-}
-
-// TextStart returns the address of .text.
-func (l *Library) TextStart() (uint64, bool) {
-	for _, f := range []*File{l.layout, l.main} {
-		if f.text != nil {
-			return f.text.module().Text, f.text.module().HasText
-		}
-		if s := f.elf.section(".text"); s != nil {
-			return s.address, true
-		}
-	}
-	return 0, false
-}
+// Layout says where the module's parts lie.
+func (l *Library) Layout() object.Layout { return l.layout() }
 
 // InCode reports whether instructions lie at the address.
 func (l *Library) InCode(address uint64) bool {
-	_, ok := l.code().at(address)
+	_, ok := l.layout().Code.At(address)
 	return ok
 }
 
 // Code returns up to n bytes from the address on, or nil where no file has them.
 func (l *Library) Code(address uint64, n int) []byte {
-	if l.binary == nil || n <= 0 {
-		return nil
+	if code, ok := As[object.CodeReader](l.binary); ok && n > 0 {
+		return code.Code(address, n)
 	}
-	m := l.binary.elf
-	offset, size := m.fileOffset(address)
-	if size = uint64(m.slice(offset, min(size, uint64(n))).Size()); size == 0 {
-		return nil
+	return nil
+}
+
+// StubTarget reports whether a stub for a call to another module is at the address, and the symbol that it leads to, if that is known.
+func (l *Library) StubTarget(address uint64) (name string, isStub bool) {
+	if stubs, ok := As[object.StubReader](l.loaded); ok {
+		return stubs.StubTarget(address)
 	}
-	return m.readFrom(l.bytes, int64(offset), make([]byte, size))
+	return "", false
 }
 
 // IsThumb reports whether the function at the address is Thumb code. It is known only where a symbol covers it.
 func (l *Library) IsThumb(address uint64) (thumb, known bool) {
-	if l.ABI() != crash.ARM {
+	if l.Arch() != arch.ARM {
 		return false, true
 	}
-	if l.main.elf == nil {
-		return false, false
-	}
-	c := l.symbols().at([]uint64{address})[0]
-	// An untyped label has no Thumb bit, whichever code follows it.
-	return c != nil && c.thumb, c != nil && (c.thumb || !c.unsized)
+	c := l.symbols().At([]uint64{address})[0]
+	return c != nil && c.Thumb, c != nil && c.ModeKnown
 }
 
 // SymbolsAt returns the symbol that covers each address, or a zero one.
-func (l *Library) SymbolsAt(addresses []uint64) []Symbol {
-	symbols := make([]Symbol, len(addresses))
-	for i, c := range l.symbols().at(addresses) {
+func (l *Library) SymbolsAt(addresses []uint64) []object.Symbol {
+	symbols := make([]object.Symbol, len(addresses))
+	for i, c := range l.symbols().At(addresses) {
 		if c != nil {
 			symbols[i] = c.Symbol
 		}
@@ -245,7 +189,17 @@ func (l *Library) SymbolsAt(addresses []uint64) []Symbol {
 
 // SymbolsNamed returns the symbols with that linkage name or, if there is none, all the
 // overloads, clones and cold parts that a demangled name may mean. Its first call reads every name.
-func (l *Library) SymbolsNamed(name string) []Symbol { return slices.Clone(l.byName().find(name)) }
+func (l *Library) SymbolsNamed(name string) []object.Symbol {
+	return slices.Clone(l.byName().find(name))
+}
 
 // Functions returns every function symbol once, in order of address. Do not change the result.
-func (l *Library) Functions() []Symbol { return l.functions() }
+func (l *Library) Functions() []object.Symbol { return l.functions() }
+
+// WhyNoFunctions says what was left out of a library that has no Functions, where its format can tell.
+func (l *Library) WhyNoFunctions() message.Message {
+	if selective, ok := l.symbols().(object.Selective); ok {
+		return selective.WhyEmpty()
+	}
+	return message.KernelNoSymbols.Counting(0)
+}

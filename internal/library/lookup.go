@@ -2,15 +2,14 @@ package library
 
 import (
 	"cmp"
-	"path"
 	"slices"
-	"strings"
 	"sync"
 
 	"epitaph/internal/crash"
 	"epitaph/internal/dwarf"
+	"epitaph/internal/message"
 	"epitaph/internal/names"
-	"epitaph/internal/wording"
+	"epitaph/internal/object"
 )
 
 // Answer is what a library knows of one address.
@@ -20,7 +19,7 @@ type Answer struct {
 	// Status is resolved, name-only, stripped, outside or unreadable.
 	Status crash.Status
 	// Reason is empty where all there is to say is that the file has no more, which Contents tells.
-	Reason crash.Message
+	Reason message.Message
 }
 
 // Lookup answers for a batch of addresses, in the order asked. The caller may change what it gets.
@@ -46,12 +45,12 @@ func (l *Library) answer(addresses []uint64) []Answer {
 	if len(addresses) == 0 {
 		return nil
 	}
-	if l.main.text != nil {
-		return l.answerFromText(addresses)
+	if is[object.Symbolizer](l.main) {
+		return l.answerFromLines(l.symbols().(object.Lines), addresses)
 	}
-	var covers []*cover
+	var covers []*object.Cover
 	var symbols sync.WaitGroup
-	symbols.Go(func() { covers = l.symbols().at(addresses) })
+	symbols.Go(func() { covers = l.symbols().At(addresses) })
 	results := make([]dwarf.Result, len(addresses))
 	if data := l.debugData(); data != nil {
 		results = data.Lookup(addresses)
@@ -75,20 +74,44 @@ func (l *Library) answer(addresses []uint64) []Answer {
 	return answers
 }
 
+func (l *Library) answerFromLines(lines object.Lines, addresses []uint64) []Answer {
+	demangler := demangler{}
+	answers := make([]Answer, len(addresses))
+	for i, result := range lines.Lookup(addresses) {
+		a := &answers[i]
+		for _, at := range result.Locations {
+			at.Function = cmp.Or(at.Function, demangler.demangle(at.Symbol))
+			a.Locations = append(a.Locations, at)
+		}
+		for _, other := range result.Folded[:min(len(result.Folded), object.MaxFolded)] {
+			a.Folded = append(a.Folded, demangler.demangle(other))
+		}
+		a.Status, a.Reason = l.judge(addresses[i], a.Locations, gaps{described: result.Described})
+		if a.Reason = result.Doubt.Or(a.Reason); result.Damaged {
+			a.Status, a.Reason = crash.Unreadable, message.DebugInfoDamaged.With(message.Args{message.File: l.main.Name})
+		}
+	}
+	return answers
+}
+
 // debugData returns nil for a library with no DWARF.
 func (l *Library) debugData() *dwarf.Data {
-	if l.dwarf != nil || l.main.elf == nil || l.Contents() != crash.HasLines {
+	source, ok := As[object.DWARFSource](l.main)
+	if l.dwarf != nil || !ok || l.Contents() != crash.HasLines {
 		return l.dwarf
 	}
-	config := dwarf.Config{Object: *l.main.elf.object(), InCode: l.InCode, Splits: func() []*dwarf.Object {
+	config := dwarf.Config{Object: *source.DWARF(), InCode: l.InCode, Splits: func() []*dwarf.Object {
 		l.usesCompanions.Store(true)
 		return l.shelf.splits()
 	}}
-	if name, id := l.main.elf.supplementLink(); name != "" || id != "" {
-		l.usesCompanions.Store(true)
-		if l.wanted, l.supplement = name, l.shelf.supplement(id); l.supplement != nil {
-			config.Supplement = l.supplement.elf.object()
+	if main, ok := As[object.Companion](l.main); ok {
+		if name, id := main.SupplementLink(); name != "" || id != "" {
+			l.usesCompanions.Store(true)
+			l.wanted, l.supplement = name, l.shelf.supplement(id)
 		}
+	}
+	if supplement, ok := As[object.DWARFSource](l.supplement); ok {
+		config.Supplement = supplement.DWARF()
 	}
 	l.dwarf = dwarf.New(config)
 	return l.dwarf
@@ -130,7 +153,7 @@ type gaps struct {
 }
 
 // judge gives an answer its status, and the reason for what is missing from it.
-func (l *Library) judge(address uint64, chain []crash.Location, lacks gaps) (crash.Status, crash.Message) {
+func (l *Library) judge(address uint64, chain []crash.Location, lacks gaps) (crash.Status, message.Message) {
 	hasName := slices.ContainsFunc(chain, func(at crash.Location) bool { return at.Function != "" })
 	hasLine := len(chain) > 0 && chain[0].Line > 0
 	status := crash.Stripped
@@ -141,60 +164,47 @@ func (l *Library) judge(address uint64, chain []crash.Location, lacks gaps) (cra
 	}
 	damage := l.damage()
 	switch {
-	case status == crash.Stripped && l.ABI() == crash.Ascend && (l.main.elf == nil || len(l.main.elf.sections()) > 0):
-		return crash.Outside, l.NotCovered(crash.At(address))
-	case status == crash.Stripped && !l.InCode(address) && l.knowsCode():
-		return crash.Outside, wording.NotInCode.With(wording.Args{wording.Offset: crash.At(address)})
+	case status == crash.Stripped && !l.InCode(address) && len(l.Layout().Code) > 0 && !l.Layout().CodeUnsure:
+		return crash.Outside, message.NotInCode.With(message.Args{message.Offset: crash.At(address)})
 	case lacks.err != nil && damage.Key == "":
-		return crash.Unreadable, wording.DebugInfoDamaged.With(wording.Args{wording.File: l.main.Name, wording.Cause: lacks.err})
+		return crash.Unreadable, message.DebugInfoDamaged.With(message.Args{message.File: l.main.Name, message.Cause: lacks.err})
 	case damage.Key != "" && (lacks.err != nil || status == crash.Stripped || l.Contents() == crash.HasLines && !lacks.described && !hasLine):
 		return crash.Unreadable, damage
 	case lacks.split != "":
-		return status, wording.NeedsSplitDWARF.With(wording.Args{wording.Path: baseName(lacks.split)})
+		return status, message.NeedsSplitDWARF.With(message.Args{message.Path: crash.BaseName(lacks.split)})
 	case lacks.supplement:
-		return status, wording.NeedsSupplement.With(wording.Args{wording.Path: l.wanted})
+		return status, message.NeedsSupplement.With(message.Args{message.Path: l.wanted})
 	case slices.ContainsFunc(chain, func(at crash.Location) bool { return at.Function == at.Symbol && names.PastLimit(at.Symbol) }):
-		return status, wording.NamePastLimit.Say()
+		return status, message.NamePastLimit.Say()
 	case hasLine && !hasName:
-		return status, wording.NoFunctionRecorded.Say()
+		return status, message.NoFunctionRecorded.Say()
 	case hasLine:
-		return status, crash.Message{}
+		return status, message.Message{}
 	case damage.Key != "":
 		return status, damage
 	case hasName && lacks.described:
-		return status, wording.NoLineRecorded.Say()
+		return status, message.NoLineRecorded.Say()
 	}
 	return status, l.whyNoLine(address, hasName)
 }
 
-// knowsCode is false where damage may have taken the record of some code with it.
-func (l *Library) knowsCode() bool {
-	if text := l.layout.text; text != nil && len(text.module().Code) == 0 {
-		return text.damage().Key == ""
-	}
-	return len(l.code()) > 0
-}
-
-func (l *Library) whyNoLine(address uint64, hasName bool) crash.Message {
+func (l *Library) whyNoLine(address uint64, hasName bool) message.Message {
 	if !hasName {
-		if target, isStub := l.PLTTarget(address); isStub {
-			return wording.InPLTStub.With(wording.Args{wording.Function: names.Demangle(target)})
+		if target, isStub := l.StubTarget(address); isStub {
+			return message.InPLTStub.With(message.Args{message.Function: names.Demangle(target)})
 		}
 	}
 	if l.Contents() == crash.HasLines {
-		return wording.NoDebugInfoHere.Say()
+		return message.NoDebugInfoHere.Say()
 	}
-	return crash.Message{}
+	return message.Message{}
 }
 
-// damage returns what is wrong with the files that give names, or with a twin that might have given lines.
-func (l *Library) damage() crash.Message {
+// damage returns what is wrong with the files that give names, or with another of the build that might have given lines.
+func (l *Library) damage() message.Message {
 	files := []*File{l.main, cmp.Or(l.named, l.main)}
 	if l.Contents() != crash.HasLines {
-		files = append(files, l.twins...)
+		files = append(files, l.sameBuild...)
 	}
 	return files[max(0, slices.IndexFunc(files, (*File).isDamaged))].Damage()
 }
-
-// baseName takes a path from a build machine, which may have run Windows.
-func baseName(recorded string) string { return path.Base(strings.ReplaceAll(recorded, `\`, "/")) }

@@ -8,25 +8,26 @@ import (
 	"sync"
 
 	"epitaph/internal/names"
+	"epitaph/internal/object"
 )
 
 // nameIndex finds symbols by name. Demangling a big library's every name takes
 // seconds, so only those that spell the wanted identifiers are demangled.
 type nameIndex struct {
-	symbols  []Symbol
+	symbols  []object.Symbol
 	byOrigin map[string][]int32
 	sketches func() []sketch
 
 	mu     sync.Mutex
-	byBare map[string][]Symbol
+	byBare map[string][]object.Symbol
 	bare   map[int]string // of the symbols that have been demangled
 }
 
 // sketch is a Bloom filter of the identifiers in a mangled name.
 type sketch [4]uint64
 
-func newNameIndex(symbols []Symbol) *nameIndex {
-	x := &nameIndex{symbols: symbols, byOrigin: make(map[string][]int32, len(symbols)), byBare: map[string][]Symbol{}, bare: map[int]string{}}
+func newNameIndex(symbols []object.Symbol) *nameIndex {
+	x := &nameIndex{symbols: symbols, byOrigin: make(map[string][]int32, len(symbols)), byBare: map[string][]object.Symbol{}, bare: map[int]string{}}
 	for i, symbol := range symbols {
 		origin := names.Origin(symbol.Name)
 		x.byOrigin[origin] = append(x.byOrigin[origin], int32(i))
@@ -42,8 +43,8 @@ func newNameIndex(symbols []Symbol) *nameIndex {
 }
 
 // sortSymbols orders symbols by address, and drops repeats.
-func sortSymbols(symbols []Symbol) []Symbol {
-	slices.SortFunc(symbols, func(a, b Symbol) int {
+func sortSymbols(symbols []object.Symbol) []object.Symbol {
+	slices.SortFunc(symbols, func(a, b object.Symbol) int {
 		if a.Address != b.Address {
 			return cmp.Compare(a.Address, b.Address)
 		}
@@ -52,8 +53,8 @@ func sortSymbols(symbols []Symbol) []Symbol {
 	return slices.Compact(symbols)
 }
 
-func (x *nameIndex) find(name string) []Symbol {
-	var exact []Symbol
+func (x *nameIndex) find(name string) []object.Symbol {
+	var exact []object.Symbol
 	for _, i := range x.byOrigin[names.Origin(name)] {
 		if symbol := x.symbols[i]; symbol.Name == name || unversioned(symbol.Name) == name {
 			exact = append(exact, symbol)
@@ -78,7 +79,7 @@ func unversioned(symbol string) string {
 	return name
 }
 
-func (x *nameIndex) search(bare string) (found []Symbol) {
+func (x *nameIndex) search(bare string) (found []object.Symbol) {
 	words := spelledWords(bare)
 	var wanted sketch
 	for _, word := range words {

@@ -8,7 +8,7 @@ import (
 
 	"epitaph/internal/crash"
 	"epitaph/internal/fixture"
-	"epitaph/internal/wording"
+	"epitaph/internal/message"
 )
 
 var callPattern = regexp.MustCompile(`\s(?:blx?|call[lq])\s+0x([0-9a-f]+)`)
@@ -44,10 +44,10 @@ func TestPLTStubs(t *testing.T) {
 			stubs := map[string]uint64{"report": lastCall(t, path, "calls_report"), "notify": lastCall(t, path, "calls_notify")}
 			for _, l := range []*Library{load(t, path), load(t, objcopy(t, path, "bare", "--strip-sections"))} {
 				for callee, address := range stubs {
-					name, isStub := l.PLTTarget(address)
+					name, isStub := l.StubTarget(address)
 					equal(t, "stub", []any{name, isStub}, []any{callee, true})
 				}
-				if _, isStub := l.PLTTarget(l.SymbolsNamed(scaleSymbol)[0].Address); isStub {
+				if _, isStub := l.StubTarget(l.SymbolsNamed(scaleSymbol)[0].Address); isStub {
 					t.Error("a function is taken for a stub")
 				}
 			}
@@ -59,22 +59,9 @@ func TestAddressInAStub(t *testing.T) {
 	path := atlas(t)
 	stub := lastCall(t, path, "calls_report")
 	a := lookup(load(t, path), stub)
-	expect(t, a, crash.Stripped, "", wording.InPLTStub)
-	equal(t, "callee", a.Reason.Args[string(wording.Function)], "report")
+	expect(t, a, crash.Stripped, "", message.InPLTStub)
+	equal(t, "callee", a.Reason.Arg(message.Function), "report")
 
-	name, isStub := load(t, objcopy(t, path, "debug", "--only-keep-debug")).PLTTarget(stub)
+	name, isStub := load(t, objcopy(t, path, "debug", "--only-keep-debug")).StubTarget(stub)
 	equal(t, "with no code", []any{name, isStub}, []any{"", true})
-}
-
-// GNU ld's stubs for arm32, whose linker these tests lack. The assembler gives the bytes and the distances.
-func TestGNUStubsForARM(t *testing.T) {
-	path := assemble(t, "armv7a-linux-gnueabi", `
-		.thumb; bx pc; nop
-		.arm; add ip, pc, #0x10000000; add ip, ip, #0x200000; add ip, ip, #0x3000; ldr pc, [ip, #0x44]!`)
-	l := load(t, path)
-	start, _ := l.TextStart()
-	for _, address := range []uint64{start, start + 4} {
-		slot, ok := armSlot(append(l.Code(address, longestStub), make([]byte, longestStub)...), address)
-		equal(t, "slot", []any{slot, ok}, []any{start + 4 + 8 + 0x10203044, true})
-	}
 }

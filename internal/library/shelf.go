@@ -4,8 +4,10 @@ import (
 	"slices"
 	"sync"
 
+	"epitaph/internal/arch"
 	"epitaph/internal/crash"
 	"epitaph/internal/dwarf"
+	"epitaph/internal/object"
 )
 
 // Shelf holds all opened files, and keeps Libraries with their indexes as files
@@ -24,23 +26,20 @@ type Shelf struct {
 
 // identity takes the debug id, since Breakpad text may have no more of the build id.
 type identity struct {
-	abi     crash.ABI
+	abi     arch.Arch
 	debugID string
 }
 
-// layout is the same in a stripped file and its debug file, and is known from their headers.
+// layout is the same in a stripped file and its debug file.
 type layout struct {
-	abi           crash.ABI
-	address, size uint64
+	abi  arch.Arch
+	code object.Range
 }
 
 func (f *File) layout() (layout, bool) {
-	if f.elf != nil {
-		for _, s := range f.elf.loads {
-			if s.Executable {
-				return layout{f.ABI, s.Address, s.Size}, true
-			}
-		}
+	if linked, ok := As[object.DebugLinked](f); ok {
+		code, ok := linked.CodeSegment()
+		return layout{f.Arch(), code}, ok
 	}
 	return layout{}, false
 }
@@ -57,7 +56,7 @@ func (s *Shelf) Set(files []*File) {
 			s.companions = append(s.companions, f)
 			continue
 		}
-		if id := (identity{f.ABI, f.DebugID}); id.debugID != "" {
+		if id := (identity{f.Arch(), f.ID().Debug}); id.debugID != "" {
 			s.byID[id] = append(s.byID[id], f)
 		}
 		if key, ok := f.layout(); ok {
@@ -78,7 +77,7 @@ func (s *Shelf) retire(companionsChanged bool) {
 		for f, l := range libraries {
 			if _, checked := usable[l]; !checked {
 				stale := companionsChanged && l.usesCompanions.Load()
-				usable[l] = !stale && !slices.ContainsFunc(l.twins, func(twin *File) bool { return !present[twin.host()] })
+				usable[l] = !stale && !slices.ContainsFunc(l.sameBuild, func(other *File) bool { return !present[other.host()] })
 			}
 			if usable[l] {
 				kept[f] = l
@@ -91,64 +90,64 @@ func (s *Shelf) retire(companionsChanged bool) {
 // Files returns the files that Set was given.
 func (s *Shelf) Files() []*File { return s.files }
 
-// Library returns the library that f makes with its twins and companions. Twins
-// give the same one. f may also be a kernel from File.Kernels.
+// Library returns the library that f makes with the other files of its build and their companions. Each
+// gives the same one. f may also be one from File.Embedded.
 func (s *Shelf) Library(f *File) *Library {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if l := s.current[f]; l != nil {
 		return l
 	}
-	twins := s.twins(f)
+	sameBuild := s.sameBuild(f)
 	l := s.previous[f]
-	if l == nil || !slices.Equal(l.twins, twins) {
-		l = newLibrary(s, twins)
+	if l == nil || !slices.Equal(l.sameBuild, sameBuild) {
+		l = newLibrary(s, sameBuild)
 	}
 	if s.current == nil {
 		s.current = map[*File]*Library{}
 	}
-	for _, twin := range twins {
-		s.current[twin] = l
+	for _, other := range sameBuild {
+		s.current[other] = l
 	}
 	return l
 }
 
-// twins returns the files of f's build, in an order that does not depend on which of them f is.
-func (s *Shelf) twins(f *File) []*File {
+// sameBuild returns the files of f's build, in an order that does not depend on which of them f is.
+func (s *Shelf) sameBuild(f *File) []*File {
 	found := map[*File]bool{f: true}
-	twins := []*File{f}
+	sameBuild := []*File{f}
 	add := func(files []*File) {
 		for _, file := range files {
 			if !found[file] {
-				found[file], twins = true, append(twins, file)
+				found[file], sameBuild = true, append(sameBuild, file)
 			}
 		}
 	}
 	add(s.sameID(f))
-	for _, twin := range twins {
-		add(s.linkedWith(twin))
+	for _, other := range sameBuild {
+		add(s.linkedWith(other))
 	}
-	if i := slices.IndexFunc(twins, func(twin *File) bool { return twin.BuildID != "" }); i > 0 {
-		add(s.sameID(twins[i]))
+	if i := slices.IndexFunc(sameBuild, func(other *File) bool { return other.ID().Build != "" }); i > 0 {
+		add(s.sameID(sameBuild[i]))
 	}
-	slices.SortFunc(twins, byPromise)
-	return twins
+	slices.SortFunc(sameBuild, byPromise)
+	return sameBuild
 }
 
 func (s *Shelf) sameID(f *File) []*File {
-	group := s.byID[identity{f.ABI, f.DebugID}]
-	want := f.BuildID
+	group := s.byID[identity{f.Arch(), f.ID().Debug}]
+	want := f.ID().Build
 	for i := 0; want == "" && i < len(group); i++ {
-		want = group[i].BuildID
+		want = group[i].ID().Build
 	}
-	return slices.DeleteFunc(slices.Clone(group), func(other *File) bool { return other.BuildID != "" && other.BuildID != want })
+	return slices.DeleteFunc(slices.Clone(group), func(other *File) bool { return other.ID().Build != "" && other.ID().Build != want })
 }
 
 // linkedWith returns the files that .gnu_debuglink ties to f. The CRC decides, so the debug
 // file may have any name. As it costs a whole read, it is used only where an id is lacking.
 func (s *Shelf) linkedWith(f *File) []*File {
 	key, _ := f.layout()
-	if group := s.byLayout[key]; len(group) > 1 && slices.ContainsFunc(group, func(f *File) bool { return f.BuildID == "" }) {
+	if group := s.byLayout[key]; len(group) > 1 && slices.ContainsFunc(group, func(f *File) bool { return f.ID().Build == "" }) {
 		s.link(group)
 	}
 	delete(s.byLayout, key)
@@ -158,7 +157,7 @@ func (s *Shelf) linkedWith(f *File) []*File {
 func (s *Shelf) link(group []*File) {
 	wanting := map[uint32][]*File{}
 	for _, f := range group {
-		if crc, ok := f.elf.debugLink(); ok {
+		if crc, ok := f.Object.(object.DebugLinked).DebugLink(); ok {
 			wanting[crc] = append(wanting[crc], f)
 		}
 	}
@@ -167,8 +166,11 @@ func (s *Shelf) link(group []*File) {
 	}
 	families := map[uint32][]*File{}
 	for _, debug := range group {
-		if debug.Contents() != crash.HasExports && wanting[debug.crc()] != nil {
-			families[debug.crc()] = append(families[debug.crc()], debug)
+		if debug.Contents() == crash.HasExports {
+			continue
+		}
+		if crc := debug.Object.(object.DebugLinked).Checksum(); wanting[crc] != nil {
+			families[crc] = append(families[crc], debug)
 		}
 	}
 	for crc, debugFiles := range families {
@@ -182,20 +184,17 @@ func (s *Shelf) link(group []*File) {
 // splits returns the debug sections of every .dwo and .dwp file.
 func (s *Shelf) splits() (objects []*dwarf.Object) {
 	for _, f := range s.companions {
-		if f.isSplit() {
-			objects = append(objects, f.elf.object())
+		if f.Object.(object.Companion).IsSplit() {
+			objects = append(objects, f.Object.(object.DWARFSource).DWARF())
 		}
 	}
 	return objects
 }
 
-// supplement returns the dwz file with that build id or .debug_sup checksum, or nil.
+// supplement returns the dwz file with that id, or nil.
 func (s *Shelf) supplement(id string) *File {
 	for _, f := range s.companions {
-		if id == "" || !f.isSupplement() {
-			continue
-		}
-		if _, checksum := f.elf.debugSup(); f.BuildID == id || checksum == id {
+		if f.Object.(object.Companion).Supplements(id) {
 			return f
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 	"epitaph/internal/crash"
 	"epitaph/internal/fixture"
-	"epitaph/internal/wording"
+	"epitaph/internal/message"
 )
 
 func fileNames(files []*File) (names []string) {
@@ -34,10 +34,10 @@ func TestDebugFileJoinsItsLibrary(t *testing.T) {
 				shelf.Set([]*File{other, stripped, debug})
 				l := shelf.Library(first)
 				if shelf.Library(stripped) != l || shelf.Library(debug) != l || shelf.Library(other) == l {
-					t.Errorf("twins of %s: %q", first.Name, fileNames(l.twins))
+					t.Errorf("sameBuild of %s: %q", first.Name, fileNames(l.sameBuild))
 				}
 				equal(t, "files", fileNames(l.Files()), []string{"renamed", "stripped.so"})
-				equal(t, "code", []bool{l.HasCode(), l.OffsetsKnown()}, []bool{true, true})
+				equal(t, "code", []bool{l.HasCode(), l.Layout().OffsetsKnown}, []bool{true, true})
 				agreeWithLLVM(t, l, path)
 			}
 		})
@@ -71,7 +71,7 @@ func TestShelfKeepsWhatIsUnchanged(t *testing.T) {
 	shelf.Set([]*File{stripped, other, full})
 	equal(t, "with a twin", shelf.Library(stripped).Contents(), crash.HasLines)
 	shelf.Set([]*File{stripped})
-	equal(t, "with the twin removed", shelf.Library(stripped).Contents(), crash.HasExports)
+	equal(t, "with the other removed", shelf.Library(stripped).Contents(), crash.HasExports)
 }
 
 func TestShelfReadsNothingOfOtherFiles(t *testing.T) {
@@ -81,7 +81,7 @@ func TestShelfReadsNothingOfOtherFiles(t *testing.T) {
 		f, m := openMetered(t, fmt.Appendf(nil, "MODULE Linux arm64 %032X0 lib%d.so\n", i+1, i))
 		files, meters = append(files, f), append(meters, m)
 	}
-	equal(t, "twins", len(shelve(files...).twins), 1)
+	equal(t, "sameBuild", len(shelve(files...).sameBuild), 1)
 	for _, m := range meters[1:] {
 		if m.reads.Load() != 1 {
 			t.Fatalf("another file was read %d times", m.reads.Load())
@@ -90,7 +90,7 @@ func TestShelfReadsNothingOfOtherFiles(t *testing.T) {
 }
 
 // withCompanion checks the answers before and after a companion is put on the shelf.
-func withCompanion(t *testing.T, path, companionPath, plain string, reason wording.Sentence, wanted string) {
+func withCompanion(t *testing.T, path, companionPath, plain string, reason message.Key, wanted string) {
 	t.Helper()
 	f, companion := open(t, path), openBytes(t, "renamed", fixture.Read(t, companionPath))
 	equal(t, "companions", []bool{f.IsCompanion(), companion.IsCompanion()}, []bool{false, true})
@@ -98,8 +98,8 @@ func withCompanion(t *testing.T, path, companionPath, plain string, reason wordi
 	shelf.Set([]*File{f})
 	a := lookup(shelf.Library(f), functionsOf(t, plain)[scaleSymbol].Address)
 	expect(t, a, crash.Resolved, scaleSymbol+"+0x0", reason)
-	if !strings.Contains(a.Reason.Text, wanted) {
-		t.Errorf("%q does not name %s", a.Reason.Text, wanted)
+	if !strings.Contains(a.Reason.Error(), wanted) {
+		t.Errorf("%q does not name %s", a.Reason.Error(), wanted)
 	}
 	shelf.Set([]*File{f, companion})
 	expect(t, lookup(shelf.Library(f), functionsOf(t, plain)[scaleSymbol].Address), crash.Resolved, scaleSymbol+"+0x0", "")
@@ -116,10 +116,10 @@ func TestSplitDWARF(t *testing.T) {
 				fixture.Run(t, dir, words[0], append(words[1:], form, "-O2", "-fPIC", "-c", "atlas.cc", "-o", name+".o")...)
 				fixture.Run(t, dir, "ld.lld-19", "-shared", name+".o", "-o", name+".so")
 			}
-			withCompanion(t, in("split.so"), in("split.dwo"), in("plain.so"), wording.NeedsSplitDWARF, "split.dwo")
+			withCompanion(t, in("split.so"), in("split.dwo"), in("plain.so"), message.NeedsSplitDWARF, "split.dwo")
 			if words[0] == "clang-19" {
 				fixture.Run(t, dir, "llvm-dwp-19", "split.dwo", "-o", "split.dwp")
-				withCompanion(t, in("split.so"), in("split.dwp"), in("plain.so"), wording.NeedsSplitDWARF, ".dwp")
+				withCompanion(t, in("split.so"), in("split.dwp"), in("plain.so"), message.NeedsSplitDWARF, ".dwp")
 			}
 		})
 	}
@@ -135,7 +135,7 @@ func TestDwzSupplement(t *testing.T) {
 			fixture.Write(t, dir, name, fixture.Read(t, in("plain.so")))
 		}
 		fixture.Run(t, dir, "dwz", append(flags, "-m", "common.debug", "a.so", "b.so")...)
-		withCompanion(t, in("a.so"), in("common.debug"), in("plain.so"), wording.NeedsSupplement, "common.debug")
+		withCompanion(t, in("a.so"), in("common.debug"), in("plain.so"), message.NeedsSupplement, "common.debug")
 		l := load(t, in("a.so"), in("common.debug"))
 		lookup(l, 0)
 		equal(t, "files", fileNames(l.Files()), []string{"a.so", "common.debug"})

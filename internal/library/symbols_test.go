@@ -9,11 +9,10 @@ import (
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
-
 	"epitaph/internal/crash"
 	"epitaph/internal/fixture"
-	"epitaph/internal/wording"
+	"epitaph/internal/message"
+	"epitaph/internal/object"
 )
 
 const handWritten = `
@@ -115,7 +114,7 @@ func TestFoldedFunctionKeepsItsOwnLine(t *testing.T) {
 
 func TestLineZero(t *testing.T) {
 	path := fixture.AndroidLibrary(t, "libmerged.so", "int report(); extern \"C\" int merged() {\n#line 0\nreturn report() * 9; }", "-O0", "-w")
-	expect(t, lookup(load(t, path), functionsOf(t, path)["merged"].Address+12), crash.NameOnly, "merged+0xc", wording.NoLineRecorded)
+	expect(t, lookup(load(t, path), functionsOf(t, path)["merged"].Address+12), crash.NameOnly, "merged+0xc", message.NoLineRecorded)
 }
 
 func TestSymbolsNamed(t *testing.T) {
@@ -131,7 +130,7 @@ func TestSymbolsNamed(t *testing.T) {
 		"scale":                             nil,
 		"_ZN5atlas5scaleEd":                 nil,
 	} {
-		var symbols []Symbol
+		var symbols []object.Symbol
 		for _, symbol := range want {
 			symbols = append(symbols, functions[symbol])
 		}
@@ -146,11 +145,11 @@ func TestAliasesAndIndirectFunctions(t *testing.T) {
 		.size copy, 1; .size move, 1`))
 	symbol := l.SymbolsNamed("copy")[0]
 	equal(t, "indirect", symbol.Indirect, true)
-	equal(t, "aliases", l.symbols().at([]uint64{symbol.Address})[0].aliases, []string{"move", "copy"})
+	equal(t, "aliases", l.symbols().At([]uint64{symbol.Address})[0].Aliases, []string{"move", "copy"})
 }
 
 func TestBigTableIsPassedOverAndThenIndexed(t *testing.T) {
-	const count = minSymbolsToPass
+	const count, passes = 4096, 4 // from which a table is passed over, and how often
 	var source strings.Builder
 	for i := range count {
 		fmt.Fprintf(&source, ".type f%[1]d_%[2]s, @function; .size f%[1]d_%[2]s, 3\nf%[1]d_%[2]s: .fill 3, 1, 0x90\n", i, strings.Repeat("x", 100))
@@ -159,7 +158,7 @@ func TestBigTableIsPassedOverAndThenIndexed(t *testing.T) {
 	data := fixture.Read(t, path)
 	f, m := openMetered(t, data)
 	l, start := shelve(f), sectionOf(t, data, ".text").Addr
-	for round := range uint64(maxPasses + 2) {
+	for round := range uint64(passes + 2) {
 		for i, symbol := range l.SymbolsAt([]uint64{start + 3*round + 2, start + 3*(count-1-round)}) {
 			number, _, _ := strings.Cut(symbol.Name, "_")
 			equal(t, "name", number, "f"+strconv.FormatUint([]uint64{round, count - 1 - round}[i], 10))
@@ -171,33 +170,13 @@ func TestBigTableIsPassedOverAndThenIndexed(t *testing.T) {
 	equal(t, "functions", l.Functions(), sortSymbols(slices.Collect(maps.Values(functionsOf(t, path)))))
 }
 
-func TestSpansAgreeWithASearchOfAll(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		var all []span
-		for i := range rapid.IntRange(0, 30).Draw(t, "count") {
-			start := rapid.Uint64Range(0, 40).Draw(t, "start")
-			all = append(all, span{start: start, end: start + rapid.Uint64Range(0, 30).Draw(t, "size"), index: uint32(i + 1)})
-		}
-		address := rapid.Uint64Range(0, 80).Draw(t, "address")
-		var want span
-		for _, s := range all {
-			if s.start <= address && address < s.end && (s.start > want.start || s.start == want.start && s.end >= want.end) {
-				want = s
-			}
-		}
-		if got := sortSpans(all, preferLarger).at(address).key(); got.index != want.index {
-			t.Fatalf("got %+v, want %+v", got, want)
-		}
-	})
-}
-
 func TestNamePastALimitSaysSo(t *testing.T) {
 	for _, depth := range []int{2_000, 2_000_000} {
 		name := "_Z1f" + strings.Repeat("P", depth) + "i"
 		path := assemble(t, "aarch64-linux-gnu", strings.ReplaceAll(".globl N, f; .type N, %function; f: nop; N: nop; .size N, 4", "N", name))
 		a := lookup(load(t, path), functionsOf(t, path)[name].Address)
-		if a.Status != crash.NameOnly || !wording.NamePastLimit.Is(a.Reason.Phrase) || a.Locations[0].Function != name[:min(len(name), maxNameLength)] {
-			t.Errorf("%d deep: %s, %s", depth, a.Status, a.Reason.Text)
+		if a.Status != crash.NameOnly || a.Reason.Key != message.NamePastLimit || a.Locations[0].Function != name[:min(len(name), 64<<10)] {
+			t.Errorf("%d deep: %s, %s", depth, a.Status, a.Reason.Error())
 		}
 	}
 }

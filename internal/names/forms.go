@@ -1,8 +1,10 @@
 package names
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Bare returns a demangled name with no return type, parameters, template
@@ -154,4 +156,33 @@ func Clip(name string) string {
 		return name
 	}
 	return strings.ToValidUTF8(name[:longest], "") + "…"
+}
+
+// Same reports whether two symbols or names are of one function, whatever its overload.
+func Same(a, b string) bool {
+	return a == b || Bare(Demangle(a)) == Bare(Demangle(b))
+}
+
+// Unqualified returns the "at" of atlas::Ring<long>::at(long).
+func Unqualified(name string) string {
+	bare := Bare(Demangle(name))
+	return bare[strings.LastIndexByte(bare, ':')+1:]
+}
+
+// Clang names unnamed types by their place: "(lambda at /home/me/src/a.cc:12:3)". Rust has "{closure@src/a.rs:1:2}".
+var foldersInName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`( at |closure@)(?:[A-Za-z]:)?[^:]*[/\\]`)
+})
+
+// A log in a shape that we misread may leave a path behind a name: "use() /home/me/my", of a path with a space.
+var pathAfterName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:^| )[(\[]?(?:\.{0,2}/|[A-Za-z]:\\)[\pL\d_.~].*`)
+})
+
+// WithoutFolders takes out the folders in a function's name.
+func WithoutFolders(function string) string {
+	if !strings.ContainsAny(function, `/\`) {
+		return function
+	}
+	return pathAfterName().ReplaceAllString(foldersInName().ReplaceAllString(function, "$1"), "")
 }

@@ -12,6 +12,8 @@
 package notation
 
 import (
+	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -50,6 +52,7 @@ func isPrintable(text string) bool {
 // field returns text as it is, or quoted if cutField with these stops would not give it back.
 func field(text string, stops ...string) string {
 	plain := isPrintable(text) && !strings.HasPrefix(text, `"`) && strings.TrimSpace(text) == text && !strings.Contains(text, noBreakSpace)
+	plain = plain && !markup.MatchString(text) && !strings.HasSuffix(text, `\`)
 	inLine := " " + text + " "
 	for _, stop := range stops {
 		plain = plain && !strings.Contains(inLine, stop)
@@ -71,8 +74,12 @@ func leadingField(text string, stops ...string) string {
 // noBreakSpace is what a web page turns indentation into, so a reader takes it for a space.
 const noBreakSpace = "\u00a0"
 
+// markup is what the reader of logs would take for a web page's or a ticket's own, for a colour or for indentation.
+var markup = regexp.MustCompile(`  |\\x1b\[|</|<(?:br|pre|code|div|p|li)[ />]|&#?\w+;|\x60{3}|\\[#\x60_*<>\[\]()~|+!.{}&$=-]`)
+
 func quote(text string) string {
-	return strings.ReplaceAll(strconv.QuoteToGraphic(text), noBreakSpace, `\u00a0`)
+	quoted := strings.NewReplacer(noBreakSpace, `\u00a0`, `\\`, `\\`, `\n`, `\x0a`).Replace(strconv.QuoteToGraphic(text))
+	return markup.ReplaceAllStringFunc(quoted, func(mark string) string { return fmt.Sprintf(`%s\x%x`, mark[:len(mark)-1], mark[len(mark)-1]) })
 }
 
 // cutField reads a quoted field, or a bare one that runs to the first stop.

@@ -8,7 +8,6 @@ import (
 
 	"epitaph/internal/crash"
 	"epitaph/internal/names"
-	"epitaph/internal/wording"
 )
 
 // stackReader reads the lines of one stack.
@@ -27,7 +26,7 @@ func (s *stackReader) heading(line string) {
 		s.stack.Core = &crash.Core{}
 		s.stack.Core.ID, _ = strconv.Atoi(s.stack.Title)
 		coreMarks.apply(items, s.stack.Core)
-		s.stack.Title = s.stack.Core.Name()
+		s.stack.Title = s.stack.Core.Title()
 	}
 	stackMarks.apply(items, s.stack)
 	addressMarks.apply(items, &s.usual)
@@ -67,7 +66,7 @@ func (s *stackReader) wait(line string) {
 
 func (s *stackReader) correction(line string) {
 	if s.stack.Core != nil {
-		s.stack.Core.Correction = wording.Quoted(line[len(reasonPrefix):])
+		s.stack.Core.Correction = quotation(line[len(reasonPrefix):])
 	}
 }
 

@@ -1,24 +1,12 @@
 package notation
 
 import (
-	"regexp"
 	"strings"
-	"sync"
+
+	"epitaph/internal/message"
 )
 
-// This file undoes what a terminal, a mail or Markdown did to a line.
-
-var colourCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;]*m") })
-
-// clean takes colour, a mail's quote marks and indentation off a line.
-func clean(line string) string {
-	if strings.Contains(line, "\x1b") {
-		line = colourCode().ReplaceAllString(line, "")
-	}
-	return strings.TrimSpace(strings.TrimLeft(strings.ReplaceAll(line, noBreakSpace, " "), "> \t"))
-}
-
-var markdownCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\\\\([[:punct:]])|``+ (.*?) ``+|`([^`]*)`") })
+// Package logs undoes what any text goes through. This file has what only our own lines do.
 
 // unmark returns a Markdown heading or labelled item as the text export has it.
 func unmark(line string) string {
@@ -29,7 +17,13 @@ func unmark(line string) string {
 	} else {
 		return line
 	}
-	return markdownCode().ReplaceAllString(line, "$1$2$3")
+	return strings.ReplaceAll(line, "`", "")
+}
+
+// quotation returns a sentence of an export as its maker's words, once however often it went round.
+func quotation(text string) message.Message {
+	start, _, _ := strings.Cut(message.ReportSays.Quoting("\n").Error(), "\n")
+	return message.ReportSays.Quoting(strings.TrimPrefix(text, start))
 }
 
 // OtherStacksSummary ends the summary of Markdown's folded block.

@@ -1,6 +1,7 @@
 package notation_test
 
 import (
+	"context"
 	"regexp"
 	"strings"
 	"testing"
@@ -10,13 +11,15 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
+	"epitaph/internal/arch"
 	"epitaph/internal/crash"
+	"epitaph/internal/input/logs"
 	"epitaph/internal/notation"
 )
 
 func write(c *crash.Crash, colour bool) string {
 	var text strings.Builder
-	w, modules := notation.NewWriter(&text, colour), notation.ModulesOf(c)
+	w, modules := notation.NewWriter(context.Background(), &text, colour), notation.ModulesOf(c)
 	w.Line("SIGSEGV", notation.Signpost(0, 1))
 	w.Line()
 	w.Facts(c)
@@ -32,15 +35,16 @@ func write(c *crash.Crash, colour bool) string {
 	return text.String()
 }
 
-func read(text string) (crashes []*crash.Crash, rest string) {
-	var reader notation.Reader
-	for line := range strings.Lines(text) {
-		if !reader.Line(line) {
-			rest += line
-		}
-	}
-	return reader.Close(), rest
+func read(text string) (crashes []*crash.Crash) {
+	_ = logs.Read(strings.NewReader(text), func(c *crash.Crash) bool {
+		crashes = append(crashes, c)
+		return true
+	})
+	return crashes
 }
+
+// asWritten ignores what tells how a crash was read.
+var asWritten = cmpopts.IgnoreFields(crash.Crash{}, "FromReport", "Log")
 
 func at(function, file string, line int) crash.Location {
 	return crash.Location{Function: function, Symbol: function, File: file, Line: line}
@@ -66,34 +70,34 @@ func sample() *crash.Crash {
 	return &crash.Crash{
 		Source: "bug report.zip!tombstone_03", Line: 12, Dialect: "tombstone", Signal: "SIGSEGV", SignalCode: "SEGV_MAPERR",
 		FaultAddress: crash.At(0), Access: crash.Read, Message: "check failed:\n#0 not a frame", Causes: []string{"null pointer dereference"},
-		ABI: crash.ARM64, OS: "Android", OSVersion: "10", Device: "Heron 7", Fingerprint: "acme/heron:10/a,b", Time: "2025-04-14 17:50:55",
+		ABI: arch.ARM64, OS: "Android", OSVersion: "10", Device: "Heron 7", Fingerprint: "acme/heron:10/a,b", Time: "2025-04-14 17:50:55",
 		Process: "org.fernway.atlas", PID: 4821, UID: "10234", CommandLine: `atlas --title "a, b"`,
 		Stacks: []crash.Stack{{
 			Title: `渲染 "main"`, Crashed: true, TID: 4830,
 			Registers: []crash.Register{{Name: "x0", Value: crash.At(0)}, {Name: "pc", Value: crash.At(0x7b2a1a48)}},
 			Frames: []crash.Frame{
-				frame("libatlas.so", 0x2a1a48, crash.Frame{Role: crash.Exact, FaultOffsets: map[string]uint64{"x0": 0, "x8": 16}, BuildID: "83ccc3e1", Status: crash.Resolved, Folded: []string{"atlas::twin()"}, Locations: []crash.Location{
+				frame("libatlas.so", 0x2a1a48, crash.Frame{Role: crash.Exact, Shared: crash.Shared{FaultOffsets: map[string]uint64{"x0": 0, "x8": 16}}, ID: crash.BuildID("83ccc3e1"), Answer: crash.Answer{Status: crash.Resolved, Folded: []string{"atlas::twin()"}, Locations: []crash.Location{
 					{Function: "atlas::Ring<long, 8>::at(long)", Symbol: "atlas::Ring<long, 8>::at(long)", File: "/src/my ring.h", Line: 7, Column: 12},
 					at("run(int (&) [3])::(lambda at /src/a.cc:3:1)", `C:\src\a.cc`, 10), at("stage0()", "unit0.cc", 0),
-				}}),
-				frame("libgeo.so", 0x33c88, crash.Frame{Status: crash.Missing, Locations: logged("geo::run()", 104), Printed: logged("geo::run()", 104)}),
-				frame("libgeo.so", 0x33d00, crash.Frame{Status: crash.Resolved, Match: crash.ByName, Locations: []crash.Location{at("geo::go()", "geo.cc", 3)}, Printed: logged("geo::go()", 8)}),
-				{Text: "at org.fernway.Map.draw (Map.java:12)", Role: crash.Call, Status: crash.NoModule},
-				frame("base.apk", 0x1000, crash.Frame{MapOffset: crash.At(0x4000), BuildID: "aa", Status: crash.Mismatch}),
-				frame("base.apk", 0x2000, crash.Frame{MapOffset: crash.At(0x9000), Status: crash.Missing}),
-				frame("libc++.so", 0x7f00001234, crash.Frame{Basis: crash.Absolute, Role: crash.Return, Owner: crash.System, Status: crash.NoBase}),
-				{Module: "my app", Path: "my app", Role: crash.Call, Status: crash.Missing, Locations: []crash.Location{{Function: "geo::fit(int)", Symbol: "geo::fit(int)", Offset: crash.At(0x1c), From: crash.FromLog}}, Printed: mangled},
-				{Path: "<anonymous:7b00>", Address: crash.At(0x40), Basis: crash.AndroidPC, Role: crash.Call, Status: crash.NoModule},
-				{Address: crash.At(0x5500001234), Basis: crash.Absolute, Role: crash.Call, Status: crash.Resolved, BaseFrom: crash.BaseInferred, Match: crash.Forced, Locations: []crash.Location{at("main", "main.c", 1)}},
+				}}}),
+				frame("libgeo.so", 0x33c88, crash.Frame{Answer: crash.Answer{Status: crash.Missing, Locations: logged("geo::run()", 104)}, Printed: logged("geo::run()", 104)}),
+				frame("libgeo.so", 0x33d00, crash.Frame{Answer: crash.Answer{Status: crash.Resolved, Match: crash.ByName, Locations: []crash.Location{at("geo::go()", "geo.cc", 3)}}, Printed: logged("geo::go()", 8)}),
+				{Text: "at org.fernway.Map.draw (Map.java:12)", Role: crash.Call, Answer: crash.Answer{Status: crash.NoModule}},
+				frame("base.apk", 0x1000, crash.Frame{MapOffset: crash.At(0x4000), ID: crash.BuildID("aa"), Answer: crash.Answer{Status: crash.Mismatch}}),
+				frame("base.apk", 0x2000, crash.Frame{MapOffset: crash.At(0x9000), Answer: crash.Answer{Status: crash.Missing}}),
+				frame("libc++.so", 0x7f00001234, crash.Frame{Basis: crash.Absolute, Role: crash.Return, Answer: crash.Answer{Owner: crash.System, Status: crash.NoBase}}),
+				{Module: "my app", Path: "my app", Role: crash.Call, Answer: crash.Answer{Status: crash.Missing, Locations: logged("geo::fit(int)", 0x1c)}, Printed: mangled},
+				{Path: "<anonymous:7b00>", Address: crash.At(0x40), Basis: crash.AndroidPC, Role: crash.Call, Answer: crash.Answer{Status: crash.NoModule}},
+				{Address: crash.At(0x5500001234), Basis: crash.Absolute, Role: crash.Call, Answer: crash.Answer{Status: crash.Resolved, BaseFrom: crash.BaseInferred, Match: crash.Forced, Locations: []crash.Location{at("main", "main.c", 1)}}},
 			},
 		}, {
 			Role: crash.Deallocation, Waits: []string{"waiting to lock <0x0a1b>"},
-			Frames: []crash.Frame{frame("libatlas.so", 0x10, crash.Frame{BuildID: "83ccc3e1", Basis: crash.FileOffset, Status: crash.Stripped})},
+			Frames: []crash.Frame{frame("libatlas.so", 0x10, crash.Frame{ID: crash.BuildID("83ccc3e1"), Basis: crash.FileOffset, Answer: crash.Answer{Status: crash.Stripped}})},
 		}, {
 			Title: "vector core 17", Core: &crash.Core{ID: 17, Kind: crash.VectorCore, Chip: "0", ErrorWords: "0, 0x8000, 0", Unit: "MTE", ErrorText: "The address is out of range."},
 			Frames: []crash.Frame{{
-				Module: "Add_mix_aic", Path: "Add_mix_aic", Address: crash.Between(0x20, 0), Basis: crash.EntryRelative, Role: crash.Exact, Status: crash.Missing,
-				Corrected: crash.At(0x4ec), Kernel: crash.KernelHints{Core: crash.VectorCore, TilingKey: "3", EntryBits: crash.At(0xa00)},
+				Module: "Add_mix_aic", Path: "Add_mix_aic", Address: crash.Between(0x20, 0), Basis: crash.EntryRelative, Role: crash.Exact, Answer: crash.Answer{Status: crash.Missing},
+				Kernel: crash.KernelHints{Corrected: crash.At(0x4ec), Core: crash.VectorCore, TilingKey: "3", EntryBits: crash.At(0xa00)},
 			}},
 		}},
 	}
@@ -132,8 +136,8 @@ func TestACrashIsReadBackAfterATripThroughATicket(t *testing.T) {
 		"quoted twice":     text + "\nAgain:\n\n" + wrap(text, 72),
 	} {
 		t.Run(name, func(t *testing.T) {
-			crashes, _ := read(pasted)
-			if diff := cmp.Diff([]*crash.Crash{sample()}, crashes); diff != "" {
+			crashes := read(pasted)
+			if diff := cmp.Diff([]*crash.Crash{sample()}, crashes, asWritten); diff != "" {
 				t.Errorf("(-written +read)\n%s\n%s", diff, pasted)
 			}
 		})
@@ -142,16 +146,16 @@ func TestACrashIsReadBackAfterATripThroughATicket(t *testing.T) {
 
 func TestTheTextAroundAnExportIsLeftAlone(t *testing.T) {
 	const before, after = "Hello, we see this (Epitaph report) a lot:\n\n", "Thread 1 (LWP 7):\n#0  0x00007f12 in abort ()\n"
-	crashes, rest := read(before + write(sample(), false) + "\n" + after)
-	if len(crashes) != 1 || rest != before+after {
-		t.Errorf("got %d crashes and this rest:\n%s", len(crashes), rest)
+	crashes := read(before + write(sample(), false) + "\n" + after)
+	if len(crashes) != 2 || !crashes[0].FromReport || crashes[1].Dialect != "gdb" {
+		t.Errorf("got %+v", crashes)
 	}
 }
 
 func TestAFrameWhoseMarksAreCutOffGivesNoAddress(t *testing.T) {
 	text := write(sample(), false)
 	cut, _, _ := strings.Cut(text, ", return address")
-	crashes, _ := read(cut)
+	crashes := read(cut)
 	if last := crashes[0].Stacks[0].Frames[6]; last.Address.Valid || !strings.Contains(last.Text, "libc++.so") {
 		t.Errorf("got %+v", last)
 	}
@@ -172,18 +176,18 @@ func TestAnyTextSurvivesInAnyField(t *testing.T) {
 			Title: text.Draw(t, "title"),
 			Frames: []crash.Frame{
 				{
-					Module: module, Address: crash.At(16), Basis: crash.ELFRelative, Role: crash.Exact, BuildID: "ab", Status: crash.Resolved,
-					Locations: []crash.Location{location(), location()}, Folded: []string{text.Draw(t, "folded")},
+					Module: module, Address: crash.At(16), Basis: crash.FileRelative, Role: crash.Exact, ID: crash.BuildID("ab"),
+					Answer: crash.Answer{Status: crash.Resolved, Locations: []crash.Location{location(), location()}, Folded: []string{text.Draw(t, "folded")}},
 				},
-				{Text: text.Draw(t, "text"), Status: crash.NoModule},
+				{Text: text.Draw(t, "text"), Answer: crash.Answer{Status: crash.NoModule}},
 			},
 		}}}
 		written := write(c, false)
 		if strings.ContainsFunc(written, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) }) || regexp.MustCompile("(?m)^ {0,3}```").MatchString(written) {
 			t.Fatalf("a control code or a fence in\n%s", written)
 		}
-		crashes, _ := read(written)
-		if diff := cmp.Diff([]*crash.Crash{c}, crashes, cmpopts.IgnoreFields(crash.Frame{}, "Path")); diff != "" {
+		crashes := read(written)
+		if diff := cmp.Diff([]*crash.Crash{c}, crashes, asWritten, cmpopts.IgnoreFields(crash.Frame{}, "Path")); diff != "" {
 			t.Fatalf("(-written +read)\n%s\n%s", diff, written)
 		}
 	})
@@ -206,9 +210,9 @@ func FuzzReader(f *testing.F) {
 	f.Add(write(sample(), false))
 	f.Add(wrap(write(sample(), true), 40))
 	f.Fuzz(func(t *testing.T, text string) {
-		crashes, _ := read(text)
+		crashes := read(text)
 		for _, c := range crashes {
-			if again, _ := read(write(c, false)); len(again) != 1 || len(again[0].Stacks) != len(c.Stacks) {
+			if again := read(write(c, false)); len(again) != 1 || len(again[0].Stacks) != len(c.Stacks) {
 				t.Errorf("what was read does not read again:\n%s", write(c, false))
 			}
 		}

@@ -149,7 +149,7 @@ func cutPlace(line string, l *crash.Location) (rest string) {
 // getFaultOffsets returns "x0+0x18 x8+0x10".
 func getFaultOffsets(f *crash.Frame) (string, bool) {
 	var sums []string
-	for register, offset := range f.FaultOffsets {
+	for register, offset := range f.Shared.FaultOffsets {
 		sums = append(sums, register+"+"+crash.At(offset).String())
 	}
 	slices.Sort(sums)
@@ -157,11 +157,11 @@ func getFaultOffsets(f *crash.Frame) (string, bool) {
 }
 
 func setFaultOffsets(f *crash.Frame, sums string) {
-	f.FaultOffsets = map[string]uint64{}
+	f.Shared.FaultOffsets = map[string]uint64{}
 	for sum := range strings.FieldsSeq(sums) {
 		register, digits, _ := strings.Cut(sum, "+")
 		if offset, err := crash.ParseAddr(digits); err == nil {
-			f.FaultOffsets[register] = offset.Value
+			f.Shared.FaultOffsets[register] = offset.Value
 		}
 	}
 }

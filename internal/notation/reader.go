@@ -1,7 +1,6 @@
 package notation
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"hash"
 	"io"
@@ -9,21 +8,16 @@ import (
 	"strings"
 
 	"epitaph/internal/crash"
-	"epitaph/internal/wording"
+	"epitaph/internal/message"
 )
 
-// SignpostWords are in the first line of every crash. Until it sees them, a Reader needs no line.
-const SignpostWords = signpostStart
-
-// Reader finds the crashes of text and Markdown exports among other text. The zero Reader is ready.
-// Frames come back with what the log said and with their Locations; findings as quotations.
+// Reader reads one crash of a text or Markdown export, from its heading on. Frames come
+// back with what the log said and with their Locations, and findings as quotations.
 type Reader struct {
-	crashes []*crash.Crash
-	crash   *crash.Crash // the one being read, or nil
-	title   string
-	// words sums up the crash's lines, whatever their wrapping: a ticket may quote one export twice.
+	crash *crash.Crash
+	title string
+	// words sums up the crash's lines, whatever their wrapping.
 	words   hash.Hash
-	seen    map[string]bool
 	modules map[string]*crash.Frame
 	section section
 	stack   stackReader
@@ -33,6 +27,42 @@ type Reader struct {
 	held  string
 	wraps int
 	apply func(line string)
+}
+
+// NewReader returns a Reader that fills in c.
+func NewReader(c *crash.Crash) *Reader { return &Reader{crash: c} }
+
+// Line takes the next line, trimmed and with no prefix, and reports whether it belongs to the crash.
+func (r *Reader) Line(line string) bool {
+	line = unmark(line)
+	if r.words == nil {
+		heading, _, _ := strings.Cut(line, signpostStart)
+		_, r.title, _ = strings.Cut(heading, ": ")
+		r.words = sha256.New()
+	} else if !r.continues(line) {
+		return false
+	}
+	if !r.isBlank(line) {
+		_, _ = io.WriteString(r.words, strings.ReplaceAll(line, " ", ""))
+	}
+	return true
+}
+
+// isBlank is also true of what is left of Markdown's "```text" once its backquotes are gone.
+func (r *Reader) isBlank(line string) bool {
+	return line == "" || isDecoration(line) || line == "text" && r.apply == nil
+}
+
+// Close completes the crash, and returns what is equal for two quotations of the same export.
+func (r *Reader) Close() (identity string) {
+	r.release()
+	for f := range r.crash.Frames {
+		if module := r.modules[f.Module]; module != nil {
+			inherit(f, module)
+		}
+		settle(f)
+	}
+	return string(r.words.Sum(nil))
 }
 
 type section int
@@ -46,49 +76,15 @@ const (
 	between   // after a section's end
 )
 
-// Inside reports whether the last line was within a crash.
-func (r *Reader) Inside() bool { return r.crash != nil }
-
-// Close returns the crashes that were read.
-func (r *Reader) Close() []*crash.Crash {
-	r.finish()
-	return r.crashes
-}
-
-// Line takes the next line of the text, and reports whether it belongs to an export.
-func (r *Reader) Line(line string) bool {
-	line = unmark(clean(line))
-	if r.crash == nil || !r.continues(line) {
-		if r.finish(); !isSignpost(line) {
-			return false
-		}
-		r.start(line)
-	}
-	for word := range strings.FieldsSeq(line) {
-		if !isDecoration(word) {
-			_, _ = io.WriteString(r.words, word)
-		}
-	}
-	return true
-}
-
-func (r *Reader) start(line string) {
-	heading := line[:strings.LastIndex(line, signpostStart)]
-	_, r.title, _ = strings.Cut(heading, ": ")
-	r.crash, r.modules, r.section = &crash.Crash{}, nil, inPreamble
-	if r.words = sha256.New(); r.seen == nil {
-		r.seen = map[string]bool{}
-	}
-}
-
 func isSignpost(line string) bool {
 	return strings.HasSuffix(line, ")") && strings.Contains(line, signpostStart)
 }
 
 // continues takes a line of the current crash.
 func (r *Reader) continues(line string) bool {
-	if line == "" || isDecoration(line) {
-		if r.release(); r.section != inPreamble && !r.isNew {
+	if r.isBlank(line) {
+		r.release()
+		if r.section != inPreamble && !r.isNew {
 			r.section = between
 		}
 		return true
@@ -105,7 +101,8 @@ func (r *Reader) continues(line string) bool {
 		r.wraps++
 		return true
 	}
-	if r.release(); r.section == inStack && r.stack.chainIsOpen {
+	r.release()
+	if r.section == inStack && r.stack.chainIsOpen {
 		r.held, r.apply = line, r.stack.link
 		return true
 	}
@@ -194,7 +191,7 @@ func (r *Reader) labelled(line string) {
 	case CauseLabel, EvidenceLabel, NextLabel:
 		r.finding(label, value)
 	case NoteLabel:
-		c.Notes = append(c.Notes, wording.Quoted(value))
+		c.Notes = append(c.Notes, quotation(value))
 	case messageLabel:
 		c.Message = value
 	case logSaysLabel:
@@ -211,9 +208,9 @@ func (r *Reader) labelled(line string) {
 func (r *Reader) finding(label, value string) {
 	c := r.crash
 	if kindStart := strings.LastIndex(value, marksStart); label == CauseLabel && kindStart >= 0 {
-		finding := crash.Finding{Kind: strings.Trim(value[kindStart:], " []"), Message: wording.Quoted(value[:kindStart])}
+		finding := crash.Finding{Kind: strings.Trim(value[kindStart:], " []"), Message: quotation(value[:kindStart])}
 		if len(c.Findings) == 0 && r.title != "" {
-			finding.Title = wording.QuotedTitle(r.title)
+			finding.Title = message.ReportTitle.Quoting(r.title)
 		}
 		c.Findings = append(c.Findings, finding)
 	}
@@ -221,9 +218,9 @@ func (r *Reader) finding(label, value string) {
 		return
 	}
 	if last := &c.Findings[len(c.Findings)-1]; label == EvidenceLabel {
-		last.Evidence = append(last.Evidence, wording.Quoted(value))
+		last.Evidence = append(last.Evidence, quotation(value))
 	} else if label == NextLabel {
-		last.Next = wording.Quoted(value)
+		last.Next = quotation(value)
 	}
 }
 
@@ -244,28 +241,6 @@ func (r *Reader) module(line string) {
 		r.modules[name] = &crash.Frame{}
 		moduleMarks.apply(items, r.modules[name])
 	}
-}
-
-// finish ends the current crash. A heading alone, as in a sentence that quotes one, is no crash.
-func (r *Reader) finish() {
-	r.release()
-	c := r.crash
-	if r.crash = nil; c == nil || len(c.Stacks) == 0 && c.Dialect == "" {
-		return
-	}
-	words := string(r.words.Sum(nil))
-	if r.seen[words] {
-		return
-	}
-	r.seen[words] = true
-	c.Dialect = cmp.Or(c.Dialect, "report")
-	for f := range c.Frames {
-		if module := r.modules[f.Module]; module != nil {
-			inherit(f, module)
-		}
-		settle(f)
-	}
-	r.crashes = append(r.crashes, c)
 }
 
 // stackRole recognises `Thread`, `Thread "name"` and `Thread [crashed]`, but not gdb's "Thread 1 (LWP 7):".

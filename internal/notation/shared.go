@@ -53,9 +53,9 @@ func ModulesOf(c *crash.Crash) Modules {
 			modules.names, modules.shared[f.Module] = append(modules.names, f.Module), shared
 		}
 		keepIfEqual(&shared.Owner, f.Owner)
-		keepIfEqual(&shared.BuildID, f.BuildID)
-		keepIfEqual(&shared.BuildIDIsTail, f.BuildIDIsTail)
-		keepIfEqual(&shared.DebugID, f.DebugID)
+		keepIfEqual(&shared.ID.Build, f.ID.Build)
+		keepIfEqual(&shared.ID.IsTail, f.ID.IsTail)
+		keepIfEqual(&shared.ID.Debug, f.ID.Debug)
 		keepIfEqual(&shared.MapOffset, f.MapOffset)
 	}
 	return modules

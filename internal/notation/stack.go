@@ -9,8 +9,8 @@ import (
 	"unicode/utf8"
 
 	"epitaph/internal/crash"
+	"epitaph/internal/message"
 	"epitaph/internal/names"
-	"epitaph/internal/wording"
 )
 
 // Stack writes a stack's heading and every frame. The frames leave out what modules lists.
@@ -31,8 +31,8 @@ func (w *Writer) Stack(s *crash.Stack, modules Modules) {
 	for i := range s.Frames {
 		f := &s.Frames[i]
 		layout.frame(i, columns[i], f)
-		if endsRun := i+1 == len(s.Frames) || s.Frames[i+1].Reason != f.Reason; endsRun && w.isNews(f) {
-			w.Line(layout.margin, w.Paint(reasonTone(f), reasonPrefix+Printable(f.Reason)))
+		if endsRun := i+1 == len(s.Frames) || !s.Frames[i+1].Reason.Equal(f.Reason); endsRun && w.isNews(f) {
+			w.Line(layout.margin, w.Paint(reasonTone(f), reasonPrefix+Printable(w.Text(f.Reason))))
 		}
 	}
 }
@@ -41,7 +41,7 @@ func (w *Writer) Stack(s *crash.Stack, modules Modules) {
 // its status and the list of libraries has each one's reason, so a stack gives a reason only the
 // first time, and not at all for a system library that nobody is expected to have.
 func (w *Writer) isNews(f *crash.Frame) bool {
-	gist := Gist(f.Why, f.Reason)
+	gist := Gist(f.Reason)
 	if gist == "" || w.said[gist] || f.Owner == crash.System && f.Status == crash.Missing && f.Library != "" {
 		return false
 	}
@@ -49,12 +49,12 @@ func (w *Writer) isNews(f *crash.Frame) bool {
 	return true
 }
 
-// Gist is equal for reasons that give the same advice about different modules.
-func Gist(why crash.Phrase, reason string) string {
-	if wording.IsAdvice(why) {
-		return why.Key + why.Args[string(wording.Term)]
+// Gist is equal for equal reasons, and for those that give the same advice about different modules. It is "" for none.
+func Gist(reason message.Message) string {
+	if reason.Key.IsAdvice() || reason.IsZero() {
+		return string(reason.Key) + reason.Arg(message.Term)
 	}
-	return reason
+	return fmt.Sprintf("%#v", reason)
 }
 
 // reasonTone keeps the eye off what is missing from somebody else's library.
@@ -86,8 +86,8 @@ func (l *stackLayout) heading(s *crash.Stack) {
 	if s.Core != nil && s.Core.ErrorText != "" {
 		l.Line("  ", quotePrefix, Printable(s.Core.ErrorText))
 	}
-	if s.Core != nil && s.Core.Correction.Text != "" {
-		l.Line("  ", l.Paint(Faint, reasonPrefix+Printable(s.Core.Correction.Text)))
+	if s.Core != nil && !s.Core.Correction.IsZero() {
+		l.Line("  ", l.Paint(Faint, reasonPrefix+Printable(l.Text(s.Core.Correction))))
 	}
 	for _, wait := range s.Waits {
 		l.Line("  ", quotePrefix, Printable(wait))
@@ -123,7 +123,7 @@ func (l *stackLayout) frame(index int, column string, f *crash.Frame) {
 
 // marksTone makes the marks of an answer that may be wrong stand out.
 func marksTone(f *crash.Frame) Tone {
-	if f.Match == crash.Forced || f.Match == crash.ByName || f.Status == crash.Mismatch {
+	if !f.Match.IsChecked() || f.Status == crash.Mismatch {
 		return Warning
 	}
 	return Faint
@@ -204,7 +204,7 @@ func chain(f *crash.Frame) (links []link, printed []crash.Location) {
 // its links do not give them. Where a mark on the outermost link can, it sets that.
 func loggedNames(f *crash.Frame, outermost *link) []crash.Location {
 	relative := f.Address.Valid && f.Basis != crash.Absolute && f.Kernel == crash.KernelHints{}
-	if len(f.Printed) == 0 || relative && f.BuildID != "" {
+	if len(f.Printed) == 0 || relative && f.ID.Build != "" {
 		return nil
 	}
 	logged := f.Printed[len(f.Printed)-1]

@@ -1,6 +1,9 @@
 package notation
 
-import "epitaph/internal/crash"
+import (
+	"epitaph/internal/arch"
+	"epitaph/internal/crash"
+)
 
 // Saved exports use these words: add to them, and change none.
 
@@ -51,7 +54,7 @@ var facts = []fact{
 	}},
 	{"System", func(c *crash.Crash) *string { return &c.OS }, marks[crash.Crash]{
 		text("version", func(c *crash.Crash) *string { return &c.OSVersion }),
-		text("ABI", func(c *crash.Crash) *crash.ABI { return &c.ABI }),
+		text("ABI", func(c *crash.Crash) *arch.Arch { return &c.ABI }),
 	}},
 	{"Device", func(c *crash.Crash) *string { return &c.Device }, marks[crash.Crash]{
 		text("fingerprint", func(c *crash.Crash) *string { return &c.Fingerprint }),
@@ -115,7 +118,7 @@ func statusOf(f *crash.Frame) *crash.Status  { return &f.Status }
 // addressMarks say what an address means. A stack's heading has them for all its frames.
 var addressMarks = marks[crash.Frame]{
 	flag("tombstone pc", basisOf, crash.AndroidPC),
-	flag("ELF address", basisOf, crash.ELFRelative),
+	flag("ELF address", basisOf, crash.FileRelative),
 	flag("image offset", basisOf, crash.ImageRelative),
 	flag("file offset", basisOf, crash.FileOffset),
 	flag("code offset", basisOf, crash.CodeRelative),
@@ -132,9 +135,9 @@ var moduleMarks = marks[crash.Frame]{
 	flag("system", ownerOf, crash.System),
 	flag("vendor", ownerOf, crash.Vendor),
 	flag("runtime", ownerOf, crash.Runtime),
-	text("build id", func(f *crash.Frame) *string { return &f.BuildID }),
-	flag("end of the id only", func(f *crash.Frame) *bool { return &f.BuildIDIsTail }, true),
-	text("debug id", func(f *crash.Frame) *string { return &f.DebugID }),
+	text("build id", func(f *crash.Frame) *string { return &f.ID.Build }),
+	flag("end of the id only", func(f *crash.Frame) *bool { return &f.ID.IsTail }, true),
+	text("debug id", func(f *crash.Frame) *string { return &f.ID.Debug }),
 	address("map offset", func(f *crash.Frame) *crash.Addr { return &f.MapOffset }),
 }
 
@@ -157,9 +160,9 @@ var answerMarks = marks[crash.Frame]{
 // placeMarks are a frame's other addresses, and what finds an Ascend kernel's entry.
 var placeMarks = marks[crash.Frame]{
 	address("absolute", func(f *crash.Frame) *crash.Addr { return &f.Absolute }),
-	address("moved to", func(f *crash.Frame) *crash.Addr { return &f.Moved }),
+	address("moved to", func(f *crash.Frame) *crash.Addr { return &f.Shared.Moved }),
 	{"fault at", getFaultOffsets, setFaultOffsets},
-	address("corrected", func(f *crash.Frame) *crash.Addr { return &f.Corrected }),
+	address("corrected", func(f *crash.Frame) *crash.Addr { return &f.Kernel.Corrected }),
 	address("dumped", func(f *crash.Frame) *crash.Addr { return &f.Kernel.Dumped }),
 	text("core", func(f *crash.Frame) *crash.CoreKind { return &f.Kernel.Core }),
 	text("tiling key", func(f *crash.Frame) *string { return &f.Kernel.TilingKey }),

@@ -3,12 +3,14 @@ package notation
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 
 	"epitaph/internal/crash"
+	"epitaph/internal/message"
 )
 
 // Tone is how a piece of text looks on a terminal: the parameters of an SGR code.
@@ -27,14 +29,15 @@ const (
 
 // Writer writes the notation. It keeps the first error for Flush.
 type Writer struct {
+	message.Printer
 	out    *bufio.Writer
 	colour bool
 	said   map[string]bool // the gists of the reasons given under frames
 }
 
 // NewWriter returns a Writer, which uses tones only if colour is set.
-func NewWriter(w io.Writer, colour bool) *Writer {
-	return &Writer{out: bufio.NewWriterSize(w, 64<<10), colour: colour, said: map[string]bool{}}
+func NewWriter(ctx context.Context, w io.Writer, colour bool) *Writer {
+	return &Writer{Printer: message.In(ctx), out: bufio.NewWriterSize(w, 64<<10), colour: colour, said: map[string]bool{}}
 }
 
 // Flush writes what is buffered, and returns the first error.
@@ -89,8 +92,8 @@ func (w *Writer) Facts(c *crash.Crash) {
 }
 
 func (w *Writer) lastWords(c *crash.Crash) {
-	if message := strings.TrimSpace(c.Message); message != "" {
-		lines := strings.SplitN(message, "\n", maxMessageLines+1)
+	if said := strings.TrimSpace(c.Message); said != "" {
+		lines := strings.SplitN(said, "\n", maxMessageLines+1)
 		if len(lines) > maxMessageLines {
 			lines[maxMessageLines] = "…"
 		}
@@ -107,7 +110,7 @@ func (w *Writer) lastWords(c *crash.Crash) {
 // registersPerLine fit in 100 columns at 64 bits each.
 const registersPerLine = 4
 
-// Registers writes a stack's registers, with those together that triage says the same of.
+// Registers writes a stack's registers, with those together of which the same is noted.
 func (w *Writer) Registers(s *crash.Stack) {
 	w.Line(w.Paint(Strong, RegistersHeading))
 	var notes []string
@@ -116,7 +119,7 @@ func (w *Writer) Registers(s *crash.Stack) {
 		width = min(max(width, len(r.Name)), maxColumn)
 	}
 	for _, r := range s.Registers {
-		note := r.Note.Text
+		note := w.Text(r.Note)
 		if note != "" && cells[note] == nil {
 			notes = append(notes, note)
 		}
@@ -165,7 +168,7 @@ func (w *Writer) Library(l *crash.Library, modules Modules, tone Tone, standing,
 	if modules.shared[l.Module] != nil {
 		rest = modules.marksOf(rest, l.Module)
 	} else {
-		rest = moduleMarks.list(rest, &crash.Frame{Owner: l.Owner, BuildID: l.BuildID})
+		rest = moduleMarks.list(rest, &crash.Frame{ID: crash.ModuleID{Build: l.BuildID}, Answer: crash.Answer{Owner: l.Owner}})
 	}
 	w.Line("  ", w.Paint(Strong, moduleField(cmp.Or(l.Key, l.Module))), marksStart,
 		w.Paint(tone, standing), w.Paint(Faint, ", "+strings.Join(rest, ", ")), "]")

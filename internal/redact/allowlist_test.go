@@ -14,20 +14,20 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"epitaph/internal/crash"
-	"epitaph/internal/wording"
+	"epitaph/internal/message"
 )
 
 // fill gives every field of v, at any depth, a value that is not its zero.
 func fill(v reflect.Value) {
 	switch v.Interface().(type) {
+	case *crash.Reported:
+		v.Set(reflect.ValueOf(&crash.Reported{})) // it holds frames again
+		return
 	case crash.Addr:
 		v.Set(reflect.ValueOf(crash.At(0x1000)))
 		return
-	case crash.Phrase:
-		v.Set(reflect.ValueOf(wording.AnswerWithheld.Say().Phrase))
-		return
-	case crash.Message:
-		v.Set(reflect.ValueOf(wording.AnswerWithheld.Say()))
+	case message.Message:
+		v.Set(reflect.ValueOf(message.AnswerWithheld.Say()))
 		return
 	}
 	switch v.Kind() {
@@ -37,7 +37,7 @@ func fill(v reflect.Value) {
 		v.SetBool(true)
 	case reflect.Int, reflect.Int64:
 		v.SetInt(1)
-	case reflect.Uint8:
+	case reflect.Uint8, reflect.Uint64:
 		v.SetUint(1)
 	case reflect.Map:
 		v.Set(reflect.MakeMap(v.Type()))
@@ -59,7 +59,7 @@ func fill(v reflect.Value) {
 // noteFilled adds "Type.Field" for each field under v that has a value.
 func noteFilled(v reflect.Value, filled map[string]bool) {
 	switch v.Interface().(type) {
-	case crash.Addr, crash.Phrase, crash.Message:
+	case crash.Addr, message.Message:
 		return
 	}
 	switch v.Kind() {
@@ -103,19 +103,20 @@ func fields(list string) (all []string) {
 func TestOnlyListedFieldsSurvive(t *testing.T) {
 	always := survivors(nil)
 	want := fields(`
-		Report Schema Crashes Groups Libraries
+		Report Crashes Groups Libraries
 		Crash Dialect Kind Signal SignalCode Access ABI OS OSVersion Stacks Notes Findings Signature
-		Stack Crashed Role Core Frames
+		Stack Crashed Role Core Frames Top Origin
 		Core Chip Die Serial ID Kind ErrorCode ErrorWords Cause Unit Correction
-		Frame Module Address Basis Role MapOffset BuildID BuildIDIsTail DebugID Corrected Kernel Printed
-		Frame Status Match Reason Why Owner Library ELFAddress Entry Locations Folded
-		Frame Text
-		KernelHints Core TilingKey EntryBits Dumped
+		Frame Module Address Basis Role MapOffset ID Kernel Printed Text Shared Answer Kind
+		Answer Status Match Reason Owner Library FileAddress Entry Locations Folded
+		ModuleID Build IsTail Debug
+		Shared Owner
+		KernelHints Corrected Core TilingKey EntryBits Dumped
 		Location Function Symbol Offset File Line Column From Snippet
 		Snippet FirstLine Lines
 		Finding Kind Message Title Evidence Next
-		Group Signature Crashes OSVersions Builds
-		Library Key Module BuildID ABI Owner Frames Status Match Reason Why Command Files Entries
+		Group Signature Crashes OSVersions
+		Library Key Module BuildID ABI Owner Frames Status Match Reason Command Files Entries
 		Candidate BuildID ABI Contents Used Verdict`)
 	if diff := cmp.Diff(want, slices.Sorted(maps.Keys(always))); diff != "" {
 		t.Errorf("(-listed +kept)\n%s", diff)
@@ -124,15 +125,15 @@ func TestOnlyListedFieldsSurvive(t *testing.T) {
 	comeBack := map[Kind]string{
 		Message:   "Crash Message Causes \n Core ErrorText",
 		Threads:   "Stack Title TID State",
-		Process:   "Crash Process AppVersion CommandLine PID UID Node",
+		Process:   "Crash Process AppVersion CommandLine PID UID Node \n Group Builds",
 		Device:    "Crash Device Fingerprint \n Group Devices",
 		Time:      "Crash Time \n Group First Last",
 		Java:      "Stack Waits",
 		Paths:     "Frame Path",
-		Files:     "Report Inputs \n Crash Source Line \n Candidate File \n Input Name Within Size Kind Used Crashes Problem Note",
-		Registers: "Crash FaultAddress \n Stack Registers \n Register Name Value Note \n Core Start PC CorrectedPC \n Frame Absolute Moved",
-		Memory:    "Crash Memory Instructions \n Memory Address Bytes \n Instruction Address Bytes Text Current \n Frame Absolute Moved",
-		Maps:      "Crash Mappings \n Mapping Kind Start End Offset Perms Path BuildID \n Frame Absolute Moved",
+		Files:     "Report Inputs \n Crash Source Line \n Candidate File \n Answer File \n Input Name Within Size Kind Used Crashes Problem Note",
+		Registers: "Crash FaultAddress \n Stack Registers \n Register Name Value Note \n Core Start PC CorrectedPC \n Frame Absolute \n Shared Moved",
+		Memory:    "Crash Excerpts Instructions \n Excerpt Address Bytes \n Instruction Address Bytes Text Current \n Frame Absolute \n Shared Moved",
+		Maps:      "Crash Mappings \n Mapping Kind Start End Offset Perms Path BuildID \n Frame Absolute \n Shared Moved",
 		Log:       "Crash Log",
 	}
 	for _, choice := range Choices {
@@ -145,7 +146,7 @@ func TestOnlyListedFieldsSurvive(t *testing.T) {
 }
 
 func TestEveryBlankIsPublicOrPrivate(t *testing.T) {
-	file, err := parser.ParseFile(token.NewFileSet(), "../wording/blanks.go", nil, 0)
+	file, err := parser.ParseFile(token.NewFileSet(), "../message/blanks.go", nil, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -153,8 +154,8 @@ func TestEveryBlankIsPublicOrPrivate(t *testing.T) {
 	for node := range ast.Preorder(file) {
 		if literal, ok := node.(*ast.BasicLit); ok {
 			name, _ := strconv.Unquote(literal.Value)
-			_, private := privateBlanks[wording.Blank(name)]
-			if count++; private == slices.Contains(publicBlanks, wording.Blank(name)) {
+			_, private := privateBlanks[message.Blank(name)]
+			if count++; private == slices.Contains(publicBlanks, message.Blank(name)) {
 				t.Errorf("the blank %q must be in one of the two lists", name)
 			}
 		}

@@ -1,11 +1,11 @@
 package redact
 
 import (
-	"path"
 	"strings"
 
 	"epitaph/internal/crash"
 	"epitaph/internal/names"
+	"epitaph/internal/platform"
 )
 
 // What stands for a frame's text or mapping once it is taken out.
@@ -16,41 +16,29 @@ const (
 
 // fixedTexts are a debugger's or the kernel's own words.
 var fixedTexts = map[string]bool{
-	"<signal handler called>": true, "[vdso]": true, "[vectors]": true, "[heap]": true, "[stack]": true, "<unknown>": true,
+	crash.SignalFrame: true, "[vdso]": true, "[vectors]": true, "[heap]": true, "[stack]": true, "<unknown>": true,
 	crash.OmittedFrame: true,
 }
 
 func (r *copier) frame(f crash.Frame) crash.Frame {
-	anonymous := f.Module == "" || f.Status == crash.NoModule && !isManagedFile(f.Module)
+	anonymous := f.Module == "" || f.Status == crash.NoModule && !platform.IsManaged(f.Module)
 	if anonymous && !r.keep[Paths] {
 		f.Module = ""
 	}
-	reason := r.message(f.Why)
 	copied := crash.Frame{
-		Module:        r.modules.name(f.Module),
-		Path:          when(r.keep[Paths], f.Path),
-		Address:       f.Address,
-		Basis:         f.Basis,
-		Role:          f.Role,
-		Moved:         f.Moved,
-		MapOffset:     f.MapOffset,
-		BuildID:       f.BuildID,
-		BuildIDIsTail: f.BuildIDIsTail,
-		DebugID:       f.DebugID,
-		FaultOffsets:  when(f.BuildID == "", f.FaultOffsets), // they pick the build where no id does
-		Corrected:     f.Corrected,
-		Kernel:        crash.KernelHints{Core: f.Kernel.Core, TilingKey: f.Kernel.TilingKey, EntryBits: f.Kernel.EntryBits, Dumped: f.Kernel.Dumped},
-		Entry:         f.Entry,
-		Status:        f.Status,
-		Match:         f.Match,
-		Reason:        reason.Text,
-		Why:           reason.Phrase,
-		Owner:         f.Owner,
-		Library:       r.modules.within(f.Library),
-		ELFAddress:    f.ELFAddress,
-		BaseFrom:      when(f.Basis == crash.Absolute && f.BaseFrom == crash.BaseInferred, f.BaseFrom),
-		Folded:        each(f.Folded, r.function),
+		Module:    r.modules.name(f.Module),
+		ID:        crash.ModuleID{Build: f.ID.Build, IsTail: f.ID.IsTail, Debug: f.ID.Debug},
+		MapOffset: f.MapOffset,
+		Address:   f.Address,
+		Basis:     f.Basis,
+		Role:      f.Role,
+		Kernel:    crash.KernelHints{Corrected: f.Kernel.Corrected, Core: f.Kernel.Core, TilingKey: f.Kernel.TilingKey, EntryBits: f.Kernel.EntryBits, Dumped: f.Kernel.Dumped},
+		// The fault's offsets pick the build where no id does.
+		Shared: crash.Shared{Moved: f.Shared.Moved, FaultOffsets: when(f.ID.Build == "", f.Shared.FaultOffsets), Owner: f.Owner},
+		Answer: r.answer(&f),
+		Kind:   f.Kind,
 
+		Path:     when(r.keep[Paths], f.Path),
 		Absolute: when(r.showsAddresses(), f.Absolute),
 		Text:     when(r.keep[Java] || fixedTexts[f.Text], f.Text),
 	}
@@ -63,7 +51,7 @@ func (r *copier) frame(f crash.Frame) crash.Frame {
 		copied.Text, r.hidden[f.Text] = managedFrame, true
 	}
 	if f.Status == crash.NoModule {
-		f.Locations = f.Printed // which Detach has freed of offsets that are absolute addresses
+		f.Locations = f.Printed // which Detached has freed of offsets that are absolute addresses
 	}
 	if r.keep[Java] || !namesManagedCode(&f) {
 		copied.Printed, copied.Locations = each(f.Printed, r.location), each(f.Locations, r.location)
@@ -78,34 +66,27 @@ func (r *copier) frame(f crash.Frame) crash.Frame {
 	return copied
 }
 
+func (r *copier) answer(f *crash.Frame) crash.Answer {
+	return crash.Answer{
+		Status:      f.Status,
+		Match:       f.Match,
+		Reason:      r.message(f.Reason),
+		Owner:       f.Owner,
+		Library:     r.modules.within(f.Library),
+		FileAddress: f.FileAddress,
+		Entry:       f.Entry,
+		BaseFrom:    when(f.Basis == crash.Absolute && f.BaseFrom == crash.BaseInferred, f.BaseFrom),
+		Folded:      each(f.Folded, r.function),
+
+		File: when(r.keep[Files], f.File),
+	}
+}
+
 // namesManagedCode reports whether the log names a Java or script method for the frame, as in
 // "base.odex (com.example.shop.Cart.pay+12)". Such a name starts with the app's package.
 func namesManagedCode(f *crash.Frame) bool {
-	if len(f.Printed) == 0 || len(f.Locations) > 0 && f.Locations[0].From != crash.FromLog {
-		return false
-	}
-	name, _, _ := strings.Cut(f.Printed[0].Function, "(")
-	dotted := strings.Contains(name, ".") && !strings.Contains(name, "::")
-	switch {
-	case strings.HasPrefix(f.Module, "boot") && isManagedFile(f.Module):
-		return false // Android's own classes
-	case isManagedFile(f.Module):
-		return true
-	}
-	return dotted && (isPackageFile(f.Module) || isMapping(f) || f.Module == "" && (f.Path != "" || f.Status == crash.NoModule))
-}
-
-func isManagedFile(module string) bool {
-	switch path.Ext(module) {
-	case ".oat", ".odex", ".vdex", ".dex", ".art", ".jar", ".an", ".abc":
-		return true
-	}
-	return module == "base" // Unity's name for base.odex
-}
-
-func isPackageFile(module string) bool {
-	extension := path.Ext(module)
-	return extension == ".apk" || extension == ".hap" || extension == ".hsp"
+	isAndroids := strings.HasPrefix(f.Module, "boot") && platform.IsManaged(f.Module)
+	return f.Kind == crash.ManagedCode && len(f.Printed) > 0 && f.Depth() == crash.TellsNothing && !isAndroids
 }
 
 func (r *copier) location(l crash.Location) crash.Location {
@@ -119,7 +100,7 @@ func (r *copier) location(l crash.Location) crash.Location {
 		From:     l.From,
 	}
 	if !r.keep[Paths] {
-		copied.File = BaseName(l.File)
+		copied.File = crash.BaseName(l.File)
 	}
 	// An export has source text only if the user asked for it.
 	if l.Snippet != nil {
@@ -132,5 +113,5 @@ func (r *copier) function(name string) string {
 	if r.keep[Paths] {
 		return name
 	}
-	return WithoutFolders(name)
+	return names.WithoutFolders(name)
 }

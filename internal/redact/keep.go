@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"epitaph/internal/wording"
+	"epitaph/internal/message"
 )
 
 // Kind is a kind of data that redaction leaves out unless it is put back.
@@ -29,23 +29,23 @@ const (
 // Choice is a kind with the words that offer it to the user.
 type Choice struct {
 	Kind  Kind
-	Label wording.Sentence
+	Label message.Key
 }
 
 // Choices lists every kind.
 var Choices = []Choice{
-	{Message, wording.KeepMessage},
-	{Threads, wording.KeepThreads},
-	{Process, wording.KeepProcess},
-	{Device, wording.KeepDevice},
-	{Time, wording.KeepTime},
-	{Java, wording.KeepJava},
-	{Paths, wording.KeepPaths},
-	{Files, wording.KeepFiles},
-	{Registers, wording.KeepRegisters},
-	{Memory, wording.KeepMemory},
-	{Maps, wording.KeepMaps},
-	{Log, wording.KeepLog},
+	{Message, message.KeepMessage},
+	{Threads, message.KeepThreads},
+	{Process, message.KeepProcess},
+	{Device, message.KeepDevice},
+	{Time, message.KeepTime},
+	{Java, message.KeepJava},
+	{Paths, message.KeepPaths},
+	{Files, message.KeepFiles},
+	{Registers, message.KeepRegisters},
+	{Memory, message.KeepMemory},
+	{Maps, message.KeepMaps},
+	{Log, message.KeepLog},
 }
 
 // Keep is the kinds to put back. The zero value puts back none.
@@ -57,7 +57,7 @@ func ParseKeep(names []string) (Keep, error) {
 	for _, name := range names {
 		kind := Kind(strings.TrimSpace(name))
 		if !slices.ContainsFunc(Choices, func(c Choice) bool { return c.Kind == kind }) {
-			return nil, wording.KeepUnknown.With(wording.Args{wording.Term: KindNames()})
+			return nil, message.KeepUnknown.With(message.Args{message.Term: KindNames()})
 		}
 		keep[kind] = true
 	}

@@ -5,49 +5,54 @@ import (
 	"strings"
 
 	"epitaph/internal/crash"
-	"epitaph/internal/wording"
+	"epitaph/internal/message"
 )
 
 // publicBlanks are always kept. A blank that is in neither list is always dropped.
-var publicBlanks = []wording.Blank{
-	wording.Module, wording.BuildID, wording.OtherBuildID, wording.ABI, wording.OtherABI, wording.Signal,
-	wording.Function, wording.OtherFunc, wording.Place, wording.Offset, wording.OtherOffset, wording.EndOffset,
-	wording.Instruction, wording.Register, wording.Count, wording.OtherCount, wording.Term, wording.OtherTerm,
+var publicBlanks = []message.Blank{
+	message.Module, message.BuildID, message.OtherBuildID, message.ABI, message.OtherABI, message.Signal,
+	message.Function, message.OtherFunc, message.Place, message.Offset, message.OtherOffset, message.EndOffset,
+	message.Instruction, message.Register, message.Count, message.OtherCount, message.Term, message.OtherTerm,
 }
 
 // privateBlanks come back with their kind.
-var privateBlanks = map[wording.Blank]Kind{
-	wording.File:      Files,
-	wording.OtherFile: Files,
-	wording.Cause:     Files,
-	wording.Path:      Paths,
-	wording.Value:     Registers,
-	wording.Quote:     Message,
-	wording.Thread:    Threads,
+var privateBlanks = map[message.Blank]Kind{
+	message.File:      Files,
+	message.OtherFile: Files,
+	message.Cause:     Files,
+	message.Path:      Paths,
+	message.Value:     Registers,
+	message.Quote:     Message,
+	message.Thread:    Threads,
 }
 
-// message words a phrase again from the blanks that may stay. The old text is never read.
-func (r *copier) message(phrase crash.Phrase) crash.Message {
-	if wording.IsQuotation(phrase) && !r.keep[Message] {
-		return crash.Message{}
+// message keeps the blanks that may stay.
+func (r *copier) message(m message.Message) message.Message {
+	if m.IsQuotation() && !r.keep[Message] {
+		return message.Message{}
 	}
-	args := wording.Args{}
-	for name, value := range phrase.Args {
-		blank := wording.Blank(name)
-		if slices.Contains(publicBlanks, blank) && !r.namesHidden(blank, value) && (r.keep[Registers] || !isValue(phrase, blank)) {
-			args[blank] = r.function(r.modules.within(value))
-		} else if kind, listed := privateBlanks[blank]; listed && r.keep[kind] {
-			args[blank] = value
+	args := message.Args{}
+	for blank, value := range m.Args {
+		kind, isPrivate := privateBlanks[blank]
+		part, isPart := value.(message.Message)
+		switch text := m.Arg(blank); {
+		case isPrivate && !r.keep[kind], !isPrivate && !slices.Contains(publicBlanks, blank):
+		case isPart:
+			args[blank] = r.message(part)
+		case isPrivate:
+			args[blank] = text
+		case !r.namesHidden(blank, text) && (r.keep[Registers] || !isValue(m, blank)):
+			args[blank] = r.function(r.modules.within(text))
 		}
 	}
-	message := wording.Sentence(phrase.Key).With(args)
-	return when(message.Text != "", message)
+	return m.Key.With(args)
 }
 
 // messages leaves out those of which nothing remains, and repeats.
-func (r *copier) messages(list []crash.Message) (kept []crash.Message) {
+func (r *copier) messages(list []message.Message) (kept []message.Message) {
 	for _, m := range list {
-		if m = r.message(m.Phrase); m.Text != "" && (len(kept) == 0 || kept[len(kept)-1].Text != m.Text) {
+		m = r.message(m)
+		if !m.IsZero() && (len(kept) == 0 || !kept[len(kept)-1].Equal(m)) {
 			kept = append(kept, m)
 		}
 	}
@@ -55,22 +60,22 @@ func (r *copier) messages(list []crash.Message) (kept []crash.Message) {
 }
 
 // nearNull are the sentences whose offset is a register's value or the fault address.
-var nearNull = []wording.Sentence{wording.NullAccess.Text, wording.LikelyNullAccess.Text, wording.FieldOfNull, wording.PCIsNull}
+var nearNull = []message.Key{message.NullAccess.Text(), message.LikelyNullAccess.Text(), message.FieldOfNull, message.PCIsNull}
 
 // maxFieldOffset is a page. Below it such a value is a field's offset, and above it may be the program's data.
 const maxFieldOffset = 4096
 
-func isValue(phrase crash.Phrase, blank wording.Blank) bool {
-	if blank != wording.Offset || !slices.Contains(nearNull, wording.Sentence(phrase.Key)) {
+func isValue(m message.Message, blank message.Blank) bool {
+	if blank != message.Offset || !slices.Contains(nearNull, m.Key) {
 		return false
 	}
-	offset, err := crash.ParseAddr(phrase.Args[string(blank)])
+	offset, err := crash.ParseAddr(m.Arg(blank))
 	return err != nil || offset.Value >= maxFieldOffset
 }
 
 // namesHidden reports whether a blank names a Java or script frame that was taken out.
-func (r *copier) namesHidden(blank wording.Blank, value string) bool {
-	if blank != wording.Function && blank != wording.OtherFunc && blank != wording.Place {
+func (r *copier) namesHidden(blank message.Blank, value string) bool {
+	if blank != message.Function && blank != message.OtherFunc && blank != message.Place {
 		return false
 	}
 	name, _, _ := strings.Cut(value, "(")

@@ -1,37 +1,13 @@
 package redact
 
 import (
-	"cmp"
 	"fmt"
 	"path"
-	"regexp"
-	"slices"
 	"strings"
-	"sync"
 
 	"epitaph/internal/crash"
+	"epitaph/internal/platform"
 )
-
-// BaseName returns a source file's name without its folders, whichever system wrote the path.
-func BaseName(file string) string { return file[strings.LastIndexAny(file, `/\`)+1:] }
-
-// Clang names unnamed types by their place: "(lambda at /home/me/src/a.cc:12:3)". Rust has "{closure@src/a.rs:1:2}".
-var foldersInName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`( at |closure@)(?:[A-Za-z]:)?[^:]*[/\\]`)
-})
-
-// A log in a shape that we misread may leave a path behind a name: "use() /home/me/my", of a path with a space.
-var pathAfterName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^| )[(\[]?(?:\.{0,2}/|[A-Za-z]:\\)[\pL\d_.~].*`)
-})
-
-// WithoutFolders takes out the folders in a function's name.
-func WithoutFolders(function string) string {
-	if !strings.ContainsAny(function, `/\`) {
-		return function
-	}
-	return pathAfterName().ReplaceAllString(foldersInName().ReplaceAllString(function, "$1"), "")
-}
 
 // maxWord is longer than any name of a signal, an ABI, a system or a version.
 const maxWord = 32
@@ -57,8 +33,6 @@ type moduleNames struct {
 	replacer *strings.Replacer
 }
 
-const standIn = "app"
-
 func newModuleNames(r *crash.Report, keep Keep) *moduleNames {
 	m := &moduleNames{renamed: map[string]string{}}
 	var pairs []string
@@ -69,10 +43,10 @@ func newModuleNames(r *crash.Report, keep Keep) *moduleNames {
 			if _, done := m.renamed[f.Module]; done || keep[Paths] || !revealsApp(f, pkg, c.OS) {
 				continue
 			}
-			extension := when(isManagedFile(f.Module) || isPackageFile(f.Module), path.Ext(f.Module))
-			name := standIn + extension
+			extension := when(platform.IsManaged(f.Module) || platform.IsArchive(f.Module), path.Ext(f.Module))
+			name := crash.StandIn + extension
 			if counts[extension]++; counts[extension] > 1 {
-				name = fmt.Sprintf("%s-%d%s", standIn, counts[extension], extension)
+				name = fmt.Sprintf("%s-%d%s", crash.StandIn, counts[extension], extension)
 			}
 			m.renamed[f.Module], pairs = name, append(pairs, f.Module, name)
 		}
@@ -86,26 +60,16 @@ func revealsApp(f *crash.Frame, pkg, os string) bool {
 	switch {
 	case f.Module == "", stem == "base", stem == "classes", strings.HasPrefix(stem, "split_config."):
 		return false
-	case isManagedFile(f.Module):
+	case platform.IsManaged(f.Module):
 		return !strings.HasPrefix(f.Path, "/system/framework/") && !strings.HasPrefix(f.Path, "/apex/") && stem != "boot" && !strings.HasPrefix(stem, "boot-")
-	case isPackageFile(f.Module) && strings.ContainsAny(stem, ".@"), f.Status == crash.NoModule, isMapping(f):
+	case platform.IsArchive(f.Module) && strings.ContainsAny(stem, ".@"), f.Status == crash.NoModule, platform.IsMapping(f):
 		return true
 	}
 	// A library or an executable keeps its name whatever that is, since its symbols are found by it.
 	// An Android app has no executable: there a crash service has put the package in place of its APK.
 	isApp := os == "Android" && (!strings.Contains(f.Path, "/") || strings.HasPrefix(f.Path, "/data/app/"))
-	isCode := strings.Contains(f.Module, ".so") || f.Module == BaseName(pkg) && !isApp
+	isCode := strings.Contains(f.Module, ".so") || f.Module == crash.BaseName(pkg) && !isApp
 	return !isCode && strings.Contains(pkg, ".") && strings.Contains(f.Module, pkg)
-}
-
-// mappingPrefixes start the names that the kernel and debuggers give to memory with no file behind it.
-var mappingPrefixes = []string{"dev/ashmem/", "dev/shm/", "memfd:", "dmabuf:", "anon:", "anon_inode:", "[", "SYSV", "JIT("}
-
-// isMapping reports whether a frame's module is the name of such memory, which a program can make up from its data.
-func isMapping(f *crash.Frame) bool {
-	name := strings.TrimPrefix(cmp.Or(f.Path, f.Module), "/")
-	return f.BuildID == "" && !strings.Contains(f.Module, ".so") &&
-		slices.ContainsFunc(mappingPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
 func (m *moduleNames) name(module string) string {
@@ -121,10 +85,4 @@ func (m *moduleNames) within(text string) string {
 		return text
 	}
 	return m.replacer.Replace(text)
-}
-
-// IsStandIn reports whether a module's name may be one that redaction gave it.
-func IsStandIn(module string) bool {
-	stem := strings.TrimSuffix(module, path.Ext(module))
-	return strings.TrimRight(stem, "-0123456789") == standIn
 }

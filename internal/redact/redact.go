@@ -5,17 +5,17 @@
 package redact
 
 import (
+	"epitaph/internal/arch"
 	"epitaph/internal/crash"
-	"epitaph/internal/resolve"
-	"epitaph/internal/triage"
-	"epitaph/internal/wording"
+	"epitaph/internal/group"
+	"epitaph/internal/message"
 )
 
 // Report returns the redacted copy of r. Its frames resolve to the same lines as r's.
 func Report(r *crash.Report, keep Keep) *crash.Report {
 	copier := &copier{keep: keep, modules: newModuleNames(r, keep)}
-	redacted := &crash.Report{Schema: crash.Schema, Crashes: each(r.Crashes, copier.crash)}
-	redacted.Groups = triage.Group(redacted.Crashes)
+	redacted := &crash.Report{Crashes: each(r.Crashes, copier.crash)}
+	redacted.Groups = group.Crashes(redacted.Crashes)
 	copier.hidden = nil
 	redacted.Libraries = each(r.Libraries, copier.library)
 	if keep[Files] {
@@ -43,12 +43,11 @@ func each[T any](list []T, copyOne func(T) T) []T {
 }
 
 func (r *copier) crash(original *crash.Crash) *crash.Crash {
-	c, keep := original.Clone(), r.keep
+	detach := original.Detached
 	if r.showsAddresses() {
-		resolve.Rebase(c) // moved addresses would not agree with what is put back
-	} else {
-		resolve.Detach(c)
+		detach = original.Rebased // moved addresses would not agree with what is put back
 	}
+	c, keep := detach(), r.keep
 	r.hidden = map[string]bool{}
 	copied := &crash.Crash{
 		Dialect:    word(c.Dialect),
@@ -56,7 +55,7 @@ func (r *copier) crash(original *crash.Crash) *crash.Crash {
 		Signal:     word(c.Signal),
 		SignalCode: word(c.SignalCode),
 		Access:     c.Access,
-		ABI:        crash.ABI(word(string(c.ABI))),
+		ABI:        arch.Arch(word(string(c.ABI))),
 		OS:         word(c.OS),
 		OSVersion:  version(c.OSVersion),
 		Stacks:     each(c.Stacks, r.stack),
@@ -76,13 +75,13 @@ func (r *copier) crash(original *crash.Crash) *crash.Crash {
 		UID:          when(keep[Process], c.UID),
 		Node:         when(keep[Process], c.Node),
 		Mappings:     each(when(keep[Maps], c.Mappings), mapping),
-		Memory:       each(when(keep[Memory], c.Memory), memory),
+		Excerpts:     each(when(keep[Memory], c.Excerpts), excerpt),
 		Instructions: each(when(keep[Memory], c.Instructions), instruction),
 		Log:          when(keep[Log], c.Log),
 	}
 	copied.Notes = r.messages(c.Notes)
 	copied.Findings = each(c.Findings, r.finding)
-	copied.Signature = triage.Signature(copied)
+	copied.Signature = group.Signature(copied)
 	return copied
 }
 
@@ -95,6 +94,8 @@ func (r *copier) stack(s crash.Stack) crash.Stack {
 		Role:    s.Role,
 		Core:    r.core(s.Core),
 		Frames:  each(s.Frames, r.frame),
+		Top:     s.Top,
+		Origin:  s.Origin,
 
 		Title:     when(r.keep[Threads] || s.Title == "main", s.Title), // a hang is about that one
 		TID:       when(r.keep[Threads], s.TID),
@@ -118,7 +119,7 @@ func (r *copier) core(c *crash.Core) *crash.Core {
 		ErrorWords: c.ErrorWords,
 		Cause:      c.Cause,
 		Unit:       c.Unit,
-		Correction: r.message(c.Correction.Phrase),
+		Correction: r.message(c.Correction),
 
 		ErrorText:   when(r.keep[Message], c.ErrorText),
 		Start:       when(r.keep[Registers], c.Start),
@@ -128,37 +129,32 @@ func (r *copier) core(c *crash.Core) *crash.Core {
 }
 
 func (r *copier) register(in crash.Register) crash.Register {
-	return crash.Register{Name: in.Name, Value: in.Value, Note: r.message(in.Note.Phrase)}
+	return crash.Register{Name: in.Name, Value: in.Value, Note: r.message(in.Note)}
 }
 
 func mapping(m crash.Mapping) crash.Mapping {
 	return crash.Mapping{Kind: m.Kind, Start: m.Start, End: m.End, Offset: m.Offset, Perms: m.Perms, Path: m.Path, BuildID: m.BuildID}
 }
 
-func memory(m crash.Memory) crash.Memory { return crash.Memory{Address: m.Address, Bytes: m.Bytes} }
+func excerpt(e crash.Excerpt) crash.Excerpt { return crash.Excerpt{Address: e.Address, Bytes: e.Bytes} }
 
 func instruction(i crash.Instruction) crash.Instruction {
 	return crash.Instruction{Address: i.Address, Bytes: i.Bytes, Text: i.Text, Current: i.Current}
 }
 
 func (r *copier) finding(f crash.Finding) crash.Finding {
-	message, title := r.message(f.Phrase), r.message(f.Title.Phrase)
-	if message.Text == "" {
-		if message = title; title.Text == "" {
-			message = wording.CauseLeftOut.Say()
-		}
-	}
+	title := r.message(f.Title)
 	return crash.Finding{
 		Kind:     word(f.Kind),
-		Message:  message,
+		Message:  r.message(f.Message).Or(title).Or(message.CauseLeftOut.Say()),
 		Title:    title,
 		Evidence: r.messages(f.Evidence),
-		Next:     r.message(f.Next.Phrase),
+		Next:     r.message(f.Next),
 	}
 }
 
 func (r *copier) library(l crash.Library) crash.Library {
-	reason, command := r.message(l.Why), r.message(l.Command.Phrase)
+	command := r.message(l.Command)
 	return crash.Library{
 		Key:     r.modules.within(l.Key),
 		Module:  r.modules.name(l.Module),
@@ -168,10 +164,9 @@ func (r *copier) library(l crash.Library) crash.Library {
 		Frames:  l.Frames,
 		Status:  l.Status,
 		Match:   l.Match,
-		Reason:  reason.Text,
-		Why:     reason.Phrase,
+		Reason:  r.message(l.Reason),
 		// With a part taken out, a command would do something else.
-		Command: when(command.Text == l.Command.Text, command),
+		Command: when(command.Equal(l.Command), command),
 		Files:   each(l.Files, r.candidate),
 		Entries: l.Entries,
 	}
@@ -184,7 +179,7 @@ func (r *copier) candidate(c crash.Candidate) crash.Candidate {
 		ABI:      c.ABI,
 		Contents: c.Contents,
 		Used:     c.Used,
-		Verdict:  r.message(c.Verdict.Phrase),
+		Verdict:  r.message(c.Verdict),
 	}
 }
 
@@ -196,7 +191,7 @@ func (r *copier) input(in crash.Input) crash.Input {
 		Kind:    in.Kind,
 		Used:    in.Used,
 		Crashes: in.Crashes,
-		Problem: r.message(in.Problem.Phrase),
-		Note:    r.message(in.Note.Phrase),
+		Problem: r.message(in.Problem),
+		Note:    r.message(in.Note),
 	}
 }

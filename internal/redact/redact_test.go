@@ -1,16 +1,17 @@
 package redact
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
 	"strings"
 	"testing"
 
 	"epitaph/internal/crash"
-	"epitaph/internal/library"
-	"epitaph/internal/logs"
-	"epitaph/internal/resolve"
-	"epitaph/internal/triage"
-	"epitaph/internal/wording"
+	"epitaph/internal/export/schema"
+	"epitaph/internal/input/logs"
+	"epitaph/internal/message"
+	"epitaph/internal/pipeline"
 )
 
 func reportOf(t *testing.T, log string) *crash.Report {
@@ -19,12 +20,7 @@ func reportOf(t *testing.T, log string) *crash.Report {
 	if err := logs.Read(strings.NewReader(log), func(c *crash.Crash) bool { r.Crashes = append(r.Crashes, c); return true }); err != nil || len(r.Crashes) == 0 {
 		t.Fatalf("read %d crashes: %v", len(r.Crashes), err)
 	}
-	r.Libraries = resolve.Resolve(r.Crashes, resolve.Inputs{}).Libraries
-	for _, c := range r.Crashes {
-		triage.Explain(c, func(*crash.Frame) *library.Library { return nil })
-	}
-	r.Groups = triage.Group(r.Crashes)
-	return r
+	return pipeline.Run(r.Crashes, nil, pipeline.Inputs{})
 }
 
 func TestThePackageNameDoesNotComeBackThroughAFrame(t *testing.T) {
@@ -53,7 +49,7 @@ func TestThePackageNameDoesNotComeBackThroughAFrame(t *testing.T) {
 				continue // with no package named, it is a base name like any other
 			}
 			r := reportOf(t, header+"backtrace:\n  #00 pc 0000000000001234  "+frame+"\n")
-			if text, _ := json.Marshal(Report(r, nil)); strings.Contains(string(text), "fernway") {
+			if text := redactedJSON(t, r); strings.Contains(text, "fernway") {
 				t.Errorf("%s gives\n%s", frame, text)
 			}
 		}
@@ -72,8 +68,7 @@ func TestOtherToolsFramesGiveNothingAway(t *testing.T) {
 		"signal 11 (SIGSEGV), code 1 (SEGV_MAPERR), fault addr 0x5ec0\nbacktrace:\n  #00 pc 00001234  libmap.so\n": "The fault address is low",
 		"signal 11 (SIGSEGV), code 1 (SEGV_MAPERR), fault addr 0x38\nbacktrace:\n  #00 pc 00001234  libmap.so\n":   "The fault address is 0x38",
 	} {
-		encoded, _ := json.Marshal(Report(reportOf(t, log), nil))
-		if text := string(encoded); strings.Contains(text, "fernway") || strings.Contains(text, "5ec0") || !strings.Contains(text, stays) {
+		if text := redactedJSON(t, reportOf(t, log)); strings.Contains(text, "fernway") || strings.Contains(text, "5ec0") || !strings.Contains(text, stays) {
 			t.Errorf("%s gives\n%s", log, text)
 		}
 	}
@@ -103,14 +98,13 @@ backtrace:
 }
 
 func TestAMessageIsWordedAgainFromItsPublicBlanks(t *testing.T) {
-	message := wording.ExportSymbolsFailed.With(wording.Args{wording.Module: "libmap.so", wording.Cause: "/home/me is full", "later": "secret"})
-	message.Text += " secret"
-	r := &crash.Report{Crashes: []*crash.Crash{{Notes: []crash.Message{message, {Phrase: crash.Phrase{Key: "unknown"}, Text: "secret"}}}}}
+	failed := message.ExportSymbolsFailed.With(message.Args{message.Module: "libmap.so", message.Cause: "/home/me is full", "later": "secret"})
+	r := &crash.Report{Crashes: []*crash.Crash{{Notes: []message.Message{failed, message.ReportSays.Quoting("secret")}}}}
 	for want, keep := range map[string]Keep{
 		"The symbols of libmap.so could not be written.":                   nil,
 		"The symbols of libmap.so could not be written: /home/me is full.": {Files: true},
 	} {
-		if notes := Report(r, keep).Crashes[0].Notes; len(notes) != 1 || notes[0].Text != want || notes[0].Args["later"] != "" {
+		if notes := Report(r, keep).Crashes[0].Notes; len(notes) != 1 || notes[0].Error() != want || notes[0].Args["later"] != nil {
 			t.Errorf("got %+v, want %q", notes, want)
 		}
 	}
@@ -131,4 +125,13 @@ func TestParseKeep(t *testing.T) {
 	if _, err := ParseKeep([]string{"devices"}); err == nil || !strings.Contains(err.Error(), "threads, process") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func redactedJSON(t *testing.T, r *crash.Report) string {
+	t.Helper()
+	var indented, compact bytes.Buffer
+	if err := errors.Join(schema.Write(t.Context(), &indented, Report(r, nil)), json.Compact(&compact, indented.Bytes())); err != nil {
+		t.Fatal(err)
+	}
+	return compact.String()
 }

@@ -4,22 +4,28 @@ import (
 	"strings"
 
 	"epitaph/internal/crash"
-	"epitaph/internal/files"
-	"epitaph/internal/wording"
+	"epitaph/internal/input/files"
+	"epitaph/internal/message"
 )
 
 // usage is what a report made of the inputs, by their names.
 type usage struct {
 	crashes    map[string]int
 	used       map[string]bool
-	considered map[string]crash.Message // a symbol file's verdict
+	considered map[string]message.Message // a symbol file's verdict
 }
 
 func usageOf(report *crash.Report, sources []string) usage {
-	u := usage{crashes: map[string]int{}, used: map[string]bool{}, considered: map[string]crash.Message{}}
+	u := usage{crashes: map[string]int{}, used: map[string]bool{}, considered: map[string]message.Message{}}
 	for _, c := range report.Crashes {
 		u.crashes[c.Source]++
 		u.use(c.Source)
+		for f := range c.Frames {
+			u.use(f.File)
+		}
+		for _, finding := range c.Findings {
+			u.use(finding.Source)
+		}
 	}
 	for _, name := range sources {
 		u.use(name)
@@ -54,17 +60,20 @@ func (w *Workspace) describeInputs(report *crash.Report, sources []string, repea
 		}
 		verdict, considered := u.considered[name]
 		// Looking for damage reads past the headers, which a folder's other libraries are spared.
-		if in.symbols != nil && (considered || in.given()) {
-			if damage := in.symbols.Damage(); damage.Text != "" {
+		for _, file := range in.symbols {
+			if !considered && !in.given() {
+				break
+			}
+			if damage := file.Damage(); !damage.IsZero() {
 				d.Problem = explain(name, damage)
 			}
 		}
 		d.Kind = in.kind(d)
-		if d.Problem.Text == "" && !d.Used {
+		if d.Problem.IsZero() && !d.Used {
 			d.Note = in.whyUnused(verdict, repeats[in], len(report.Crashes))
 		}
-		if d.Problem.Text == "" && d.Kind == crash.TextInput && in.given() {
-			d.Problem, d.Note = d.Note, crash.Message{}
+		if d.Problem.IsZero() && d.Kind == crash.TextInput && in.given() {
+			d.Problem, d.Note = d.Note, message.Message{}
 		}
 		described[i] = d
 	}
@@ -85,7 +94,7 @@ func (in *input) kind(d crash.Input) crash.InputKind {
 		return crash.TextInput
 	case in.file.Kind == files.Archive:
 		return crash.ArchiveInput
-	case !in.given() && (wording.ELFObject.Is(in.problem.Phrase) || wording.FileStaticLibrary.Is(in.problem.Phrase)):
+	case !in.given() && (in.problem.Key == message.ELFObject || in.problem.Key == message.FileStaticLibrary):
 		return crash.OtherInput // every build folder is full of them
 	case in.file.Kind == files.Unsupported:
 		return crash.UnsupportedInput
@@ -95,21 +104,21 @@ func (in *input) kind(d crash.Input) crash.InputKind {
 	return crash.BrokenInput
 }
 
-func (in *input) whyUnused(verdict crash.Message, repeatOf string, crashes int) crash.Message {
-	file := wording.Args{wording.File: in.file.Name}
+func (in *input) whyUnused(verdict message.Message, repeatOf string, crashes int) message.Message {
+	file := message.Args{message.File: in.file.Name}
 	switch {
-	case verdict.Text != "":
+	case !verdict.IsZero():
 		return verdict
 	case len(in.reported) > 0:
-		return wording.ReportNotNeeded.Say()
+		return message.ReportNotNeeded.Say()
 	case repeatOf != "":
-		return wording.InputRepeat.With(wording.Args{wording.OtherFile: repeatOf})
+		return message.InputRepeat.With(message.Args{message.OtherFile: repeatOf})
 	case in.file.Kind == files.Text && !in.isSource() && in.given():
-		return wording.InputNoCrash.With(file)
+		return message.InputNoCrash.With(file)
 	case in.file.Kind == files.Text && !in.isSource():
-		return wording.InputPlainText.Say()
+		return message.InputPlainText.Say()
 	case crashes == 0:
-		return wording.InputAwaitsLog.Say()
+		return message.InputAwaitsLog.Say()
 	}
-	return wording.InputNotNamed.Say()
+	return message.InputNotNamed.Say()
 }

@@ -8,12 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/a-h/templ"
-
 	"epitaph/internal/crash"
-	"epitaph/internal/files"
 	"epitaph/internal/fixture"
 	"epitaph/internal/inflate"
+	"epitaph/internal/input/files"
 	"epitaph/web"
 )
 
@@ -34,11 +32,11 @@ func reportOn(drops ...Drop) *crash.Report { return holding(drops...).Report(cra
 // exported returns an export as a file to drop. A bundle's page has no engine, which keeps it small.
 func exported(t *testing.T, w *Workspace, options ExportOptions) []byte {
 	t.Helper()
-	options.Page = func(payload templ.Component) ([]byte, error) { return web.Assets{}.Page(payload) }
+	options.Page = web.Assets{}.Page
 	export, err := w.Export(w.Report(crash.Choices{}), crash.Choices{}, options)
 	var content bytes.Buffer
 	if err == nil {
-		err = export.Write(&content)
+		err = export.Write(t.Context(), &content)
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -10,11 +10,12 @@ import (
 	"github.com/a-h/templ"
 
 	"epitaph/internal/crash"
-	"epitaph/internal/exchange"
+	"epitaph/internal/export"
+	"epitaph/internal/export/schema"
+	"epitaph/internal/group"
+	"epitaph/internal/message"
 	"epitaph/internal/redact"
-	"epitaph/internal/report"
-	"epitaph/internal/triage"
-	"epitaph/internal/wording"
+	"epitaph/internal/render"
 )
 
 // Format is a kind of export, as --format names it.
@@ -37,11 +38,12 @@ var formats = []Format{Text, JSON, Markdown, HTML, Bundle, SymbolBundle, Request
 func ParseFormat(name string) (Format, error) {
 	var known []string
 	for _, format := range formats {
-		if known = append(known, string(format)); string(format) == name {
+		if string(format) == name {
 			return format, nil
 		}
+		known = append(known, string(format))
 	}
-	return "", wording.ExportUnknownFormat.With(wording.Args{wording.Term: strings.Join(known, ", ")})
+	return "", message.ExportUnknownFormat.With(message.Args{message.Term: strings.Join(known, ", ")})
 }
 
 // IsPage reports whether the format is an HTML file, which is made from ExportOptions.Style and Page.
@@ -56,7 +58,7 @@ type ExportOptions struct {
 	// Crashes, unless nil, are the indexes of the only crashes to export.
 	Crashes []int
 	// Scope limits an answer or a symbol bundle. A Request is about its one module.
-	Scope exchange.Scope
+	Scope crash.Scope
 	// Sources adds the source text around each frame.
 	Sources bool
 	// OSVersion adds that to a Request. The other formats always have it.
@@ -64,26 +66,26 @@ type ExportOptions struct {
 	Colour    bool
 
 	Style string
-	Page  func(payload templ.Component) ([]byte, error)
+	Page  func(ctx context.Context, payload templ.Component) ([]byte, error)
 }
 
 // Export is an export that is ready to be written.
 type Export struct {
-	exchange.Export
+	export.Export
 	options ExportOptions
-	request exchange.Request
+	request export.Request
 }
 
-// Export prepares an export of r, which Report gave for these choices. Errors are crash.Message.
+// Export prepares an export of r, which Report gave for these choices. Errors are message.Message.
 func (w *Workspace) Export(r *crash.Report, choices crash.Choices, options ExportOptions) (_ *Export, err error) {
 	e := &Export{options: options}
 	if options.Format == SymbolBundle {
-		e.Report = &crash.Report{Schema: crash.Schema}
+		e.Report = &crash.Report{}
 		e.Symbols, err = w.packSymbols(r, options)
 		return e, err
 	}
 	if len(r.Crashes) == 0 && options.Format != JSON {
-		return nil, wording.ExportNoCrash.Say()
+		return nil, message.ExportNoCrash.Say()
 	}
 	if err := checkModules(options.Scope, r.Libraries); err != nil {
 		return nil, err
@@ -102,7 +104,8 @@ func (w *Workspace) Export(r *crash.Report, choices crash.Choices, options Expor
 	if options.Format == Request {
 		return e, e.prepareRequest(r)
 	}
-	if e.Report = r; options.Redact {
+	e.Report = r
+	if options.Redact {
 		e.Report = redact.Report(r, options.Keep)
 	}
 	return e, nil
@@ -112,39 +115,39 @@ func (e *Export) prepareRequest(r *crash.Report) error {
 	scope := e.options.Scope
 	i := slices.IndexFunc(r.Libraries, func(l crash.Library) bool { return scope.Covers(l.Key, l.Module) })
 	if len(scope.Modules) != 1 || i < 0 {
-		return wording.ExportWhichModule.With(wording.Args{wording.Quote: keysOf(r.Libraries)})
+		return message.ExportWhichModule.With(message.Args{message.Quote: keysOf(r.Libraries)})
 	}
 	e.Report = redact.Report(r, redact.Keep{redact.Device: e.options.Keep[redact.Device]})
-	e.request = exchange.NewRequest(e.Report, e.Report.Libraries[i], e.options.OSVersion)
+	e.request = export.NewRequest(e.Report, e.Report.Libraries[i], e.options.OSVersion)
 	return nil
 }
 
 // Write writes the export.
-func (e *Export) Write(w io.Writer) error {
+func (e *Export) Write(ctx context.Context, w io.Writer) error {
 	switch e.options.Format {
 	case JSON:
-		return report.JSON(w, e.Report)
+		return schema.Write(ctx, w, e.Report)
 	case Markdown:
-		return report.Markdown(w, e.Report)
+		return render.Markdown(ctx, w, e.Report)
 	case HTML:
-		return report.Document(e.Report, e.options.Style, e.Payload()).Render(context.Background(), w)
+		return render.Document(e.Report, e.options.Style, e.Payload()).Render(ctx, w)
 	case Bundle, SymbolBundle:
-		page, err := e.options.Page(e.Payload())
+		page, err := e.options.Page(ctx, e.Payload())
 		if err == nil {
 			_, err = w.Write(page)
 		}
 		return err
 	case Request:
-		return e.request.Write(w)
+		return e.request.Write(ctx, w)
 	}
-	return report.Text(w, e.Report, report.TextStyle{Colour: e.options.Colour})
+	return render.Text(ctx, w, e.Report, render.TextStyle{Colour: e.options.Colour})
 }
 
 // checkModules refuses a scope with a misspelt module, which would silently answer for less than was meant.
-func checkModules(scope exchange.Scope, libraries []crash.Library) error {
+func checkModules(scope crash.Scope, libraries []crash.Library) error {
 	for _, name := range scope.Modules {
 		if !slices.ContainsFunc(libraries, func(l crash.Library) bool { return l.Key == name || l.Module == name }) {
-			return wording.ExportNoSuchModule.With(wording.Args{wording.Module: name, wording.Quote: keysOf(libraries)})
+			return message.ExportNoSuchModule.With(message.Args{message.Module: name, message.Quote: keysOf(libraries)})
 		}
 	}
 	return nil
@@ -160,7 +163,7 @@ func keysOf(libraries []crash.Library) string {
 
 // onlyCrashes returns a report of some of r's crashes, with their libraries and no word of the other inputs.
 func onlyCrashes(r *crash.Report, indexes []int) *crash.Report {
-	part := &crash.Report{Schema: r.Schema}
+	part := &crash.Report{}
 	frames := map[string]int{}
 	for i, c := range r.Crashes {
 		if slices.Contains(indexes, i) {
@@ -175,7 +178,7 @@ func onlyCrashes(r *crash.Report, indexes []int) *crash.Report {
 			part.Libraries = append(part.Libraries, l)
 		}
 	}
-	part.Groups = triage.Group(part.Crashes)
+	part.Groups = group.Crashes(part.Crashes)
 	return part
 }
 

@@ -62,12 +62,12 @@ func (f fault) check(t *testing.T, log string, paths ...string) *crash.Crash {
 	}
 	c := crashes[0]
 	finding := c.Findings[0]
-	text := finding.Text
+	text := finding.Message.Error()
 	for _, evidence := range finding.Evidence {
-		text += "\n" + evidence.Text
+		text += "\n" + evidence.Error()
 	}
-	text += "\n" + finding.Next.Text
-	wrong := finding.Kind != f.kind || finding.Title.Text == "" || len(finding.Evidence) == 0
+	text += "\n" + finding.Next.Error()
+	wrong := finding.Kind != f.kind || finding.Title.Error() == "" || len(finding.Evidence) == 0
 	for phrase := range strings.SplitSeq(f.says, "|") {
 		phrase, forbidden := strings.CutPrefix(phrase, "!")
 		wrong = wrong || strings.Contains(text, phrase) == forbidden
@@ -168,7 +168,7 @@ func TestListingAndRegisterNotes(t *testing.T) {
 	}
 	notes := map[string]string{}
 	for _, register := range c.Stacks[0].Registers {
-		notes[register.Name] = register.Note.Text
+		notes[register.Name] = register.Note.Error()
 	}
 	if !strings.HasPrefix(notes["rip"], "null_write (bare.c:") || notes["rsp"] != "stack" || notes["rax"] != "null" {
 		t.Errorf("notes: %q", notes)

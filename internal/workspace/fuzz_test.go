@@ -14,7 +14,7 @@ import (
 // FuzzPipeline takes a log through every step with the example's library, perhaps damaged, forced on its first module.
 func FuzzPipeline(f *testing.F) {
 	var logs []string
-	for _, pattern := range []string{exampleFolder + "*.txt", "../logs/testdata/*.txt", "../logs/testdata/*/*.txt"} {
+	for _, pattern := range []string{exampleFolder + "*.txt", "../input/logs/testdata/*.txt", "../input/logs/testdata/*/*.txt"} {
 		paths, _ := filepath.Glob(pattern) // the patterns are valid
 		logs = append(logs, paths...)
 	}
@@ -45,7 +45,7 @@ func checkedReport(t *testing.T, w *workspace.Workspace, choices crash.Choices) 
 	r := w.Report(choices)
 	for _, c := range r.Crashes {
 		for frame := range c.Frames {
-			if frame.Status == "" || frame.Status != crash.Resolved && frame.Reason == "" {
+			if frame.Status == "" || frame.Status != crash.Resolved && frame.Reason.IsZero() {
 				t.Fatalf("a frame has no status, or no reason: %+v", frame)
 			}
 		}
@@ -54,7 +54,7 @@ func checkedReport(t *testing.T, w *workspace.Workspace, choices crash.Choices) 
 		for _, redacted := range []bool{false, true} {
 			export, err := w.Export(r, choices, workspace.ExportOptions{Format: format, Redact: redacted})
 			if err == nil {
-				err = export.Write(io.Discard)
+				err = export.Write(t.Context(), io.Discard)
 			}
 			if (err == nil) != (len(r.Crashes) > 0) {
 				t.Fatalf("%s of %d crashes: %v", format, len(r.Crashes), err)

@@ -2,43 +2,36 @@ package workspace
 
 import (
 	"bytes"
-	"io"
 
 	"epitaph/internal/crash"
-	"epitaph/internal/exchange"
-	"epitaph/internal/files"
-	"epitaph/internal/logs"
-	"epitaph/internal/wording"
+	"epitaph/internal/export"
+	"epitaph/internal/imported"
+	"epitaph/internal/input/files"
+	"epitaph/internal/message"
 )
-
-// readText reads a log, and the text and Markdown exports that stand in it.
-func (in *input) readText(text io.Reader) error {
-	sieve := exchange.NewSieve(text)
-	err := logs.Read(sieve, in.keep)
-	in.keepReported(sieve.Crashes())
-	return err
-}
 
 // readExport reads a JSON or HTML export.
 func (in *input) readExport() error {
-	export, err := exchange.Read(in.file.Stream())
+	read, err := export.Read(in.file.Stream())
 	if err != nil {
 		return err
 	}
-	if len(export.Report.Crashes)+len(export.Symbols) == 0 {
-		return wording.ExportEmpty.Say()
+	if len(read.Report.Crashes)+len(read.Symbols) == 0 {
+		return message.ExportEmpty.Say()
 	}
-	if in.packed = export.Symbols; !in.drop.SymbolsOnly {
-		in.keepReported(export.Report.Crashes)
+	in.packed = read.Symbols
+	if !in.drop.SymbolsOnly {
+		for _, c := range read.Report.Crashes {
+			in.keepReported(c)
+		}
 	}
 	return nil
 }
 
-func (in *input) keepReported(crashes []*crash.Crash) {
-	for _, c := range crashes {
-		c.Source, c.Line = in.file.Name, 0
-	}
-	in.reported = crashes
+func (in *input) keepReported(c *crash.Crash) {
+	imported.Vet(c)
+	c.Source, c.Line = in.file.Name, 0
+	in.reported = append(in.reported, c)
 }
 
 // unpack returns the symbol files inside the symbol bundles among inputs.
@@ -52,8 +45,8 @@ func (w *Workspace) unpack(inputs []*input) (unpacked []*input) {
 			sources[i] = files.Source{Name: in.file.Name + "!" + s.Name, Size: int64(len(s.Gzipped)), Reader: bytes.NewReader(s.Gzipped)}
 		}
 		for _, file := range files.Expand(sources, w.inflater, func(int) {}) {
-			if file.Kind != files.Breakpad {
-				in.problem = explain(in.file.Name, wording.ExportDamaged.With(wording.Args{wording.Cause: "its symbols cannot be unpacked"}))
+			if file.Kind != files.Symbols {
+				in.problem = explain(in.file.Name, message.ExportDamaged.With(message.Args{message.Cause: message.Key("term.not-unpacked")}))
 				continue
 			}
 			file.Parent = in.file

@@ -9,11 +9,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"epitaph/internal/crash"
-	"epitaph/internal/exchange"
-	"epitaph/internal/files"
+	"epitaph/internal/export"
+	"epitaph/internal/input/files"
+	"epitaph/internal/input/logs"
 	"epitaph/internal/library"
-	"epitaph/internal/logs"
-	"epitaph/internal/wording"
+	"epitaph/internal/message"
 )
 
 // concurrentFiles overlaps the browser's slow reads, and uses the terminal's cores.
@@ -24,11 +24,11 @@ type input struct {
 	file    *files.File
 	drop    *Drop
 	crashes []*crash.Crash
-	symbols *library.File
-	problem crash.Message
+	symbols []*library.File
+	problem message.Message
 	// What an export holds.
 	reported []*crash.Crash
-	packed   []exchange.Symbols
+	packed   []export.Symbols
 }
 
 // given reports whether the user named this very file, and not a folder or archive that holds it.
@@ -50,7 +50,7 @@ func (w *Workspace) list(drops []Drop) []*input {
 			}
 		}
 	}
-	w.meter.begin(wording.ProgressListing.Say(), 0, int64(len(sources)))
+	w.meter.begin(message.ProgressListing.Say(), 0, int64(len(sources)))
 	var owner *Drop
 	listed := map[string]bool{}
 	for _, file := range files.Expand(sources, w.inflater, func(int) { w.meter.advance(1) }) {
@@ -63,7 +63,7 @@ func (w *Workspace) list(drops []Drop) []*input {
 	for _, drop := range drops {
 		repeated := slices.ContainsFunc(drop.Sources, func(s files.Source) bool { return owners[s.Name].Name != drop.Name })
 		if !listed[drop.Name] && owners[drop.Name] == nil && !repeated {
-			problem := wording.InputEmptyFolder.With(wording.Args{wording.File: drop.Name})
+			problem := message.InputEmptyFolder.With(message.Args{message.File: drop.Name})
 			inputs = append(inputs, &input{file: &files.File{Name: drop.Name, Kind: files.Other}, drop: &drop, problem: problem})
 		}
 	}
@@ -77,23 +77,23 @@ func (w *Workspace) readAll(inputs []*input) {
 			total += in.file.Size
 		}
 	}
-	w.meter.begin(wording.ProgressReading.Say(), 0, total)
-	var group errgroup.Group
-	group.SetLimit(concurrentFiles)
+	w.meter.begin(message.ProgressReading.Say(), 0, total)
+	var readers errgroup.Group
+	readers.SetLimit(concurrentFiles)
 	for _, in := range inputs {
-		group.Go(func() error {
+		readers.Go(func() error {
 			if err := w.read(in); err != nil {
 				in.problem = explain(in.file.Name, err)
 			}
 			return nil
 		})
 	}
-	_ = group.Wait() // each input keeps its own error
+	_ = readers.Wait() // each input keeps its own error
 }
 
 func (w *Workspace) read(in *input) (err error) {
 	switch {
-	case in.file.Kind == files.ELF, in.file.Kind == files.Breakpad:
+	case in.file.Kind == files.Symbols:
 		in.symbols, err = library.Open(in.file.Name, in.file.Open(), w.inflater)
 	case in.file.Kind == files.Export:
 		err = in.readExport()
@@ -104,12 +104,16 @@ func (w *Workspace) read(in *input) (err error) {
 			in.keep(c)
 		}
 	default:
-		err = in.readText(meteredReader{in.file.Stream(), &w.meter})
+		err = logs.Read(meteredReader{in.file.Stream(), &w.meter}, in.keep)
 	}
 	return err
 }
 
 func (in *input) keep(c *crash.Crash) bool {
+	if c.FromReport {
+		in.keepReported(c)
+		return true
+	}
 	c.Source = in.file.Name
 	in.crashes = append(in.crashes, c)
 	return true
@@ -129,10 +133,10 @@ func (in *input) isSource() bool {
 }
 
 // explain words an error so that it names the file.
-func explain(name string, err error) crash.Message {
-	var message crash.Message
-	if errors.As(err, &message) && message.Args[string(wording.File)] == name {
-		return message
+func explain(name string, err error) message.Message {
+	var known message.Message
+	if errors.As(err, &known) && known.Arg(message.File) == name {
+		return known
 	}
-	return wording.InputProblem.With(wording.Args{wording.File: name, wording.Cause: err})
+	return message.InputProblem.With(message.Args{message.File: name, message.Cause: err})
 }

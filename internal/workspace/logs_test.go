@@ -14,7 +14,7 @@ import (
 
 // A bug report often has its log twice, in the description and in a reply, and an attachment is often compressed.
 func TestALogIsTheSameQuotedTwiceOrCompressed(t *testing.T) {
-	paths, err := filepath.Glob("../logs/testdata/*.txt")
+	paths, err := filepath.Glob("../input/logs/testdata/*.txt")
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("no samples: %v", err)
 	}

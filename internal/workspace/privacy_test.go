@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"epitaph/internal/exchange"
+	"epitaph/internal/crash"
 	"epitaph/internal/redact"
 )
 
@@ -144,7 +144,7 @@ func TestNoPlantedSecretIsInARedactedExport(t *testing.T) {
 		"a JSON export": holding(dropOf("hushexport", exported(t, w, ExportOptions{Format: JSON}))),
 		"a text export": holding(dropOf("hushexport", exported(t, w, ExportOptions{Format: Text}))),
 	} {
-		all := []ExportOptions{{Format: Request, Scope: exchange.Scope{Modules: []string{"libgeo.so"}}, OSVersion: true}}
+		all := []ExportOptions{{Format: Request, Scope: crash.Scope{Modules: []string{"libgeo.so"}}, OSVersion: true}}
 		for _, format := range crashFormats {
 			all = append(all, ExportOptions{Format: format, Redact: true})
 		}

@@ -5,12 +5,12 @@ import (
 	"sync"
 	"time"
 
-	"epitaph/internal/crash"
+	"epitaph/internal/message"
 )
 
 // Progress says what the workspace is doing. Total is 0 where it is not known.
 type Progress struct {
-	Text        string
+	Step        message.Message
 	Done, Total int64
 }
 
@@ -25,10 +25,13 @@ type meter struct {
 	shown   time.Time
 }
 
-// begin starts a step, and always says so: the step may be long and silent.
-func (m *meter) begin(step crash.Message, done, total int64) {
+// begin says how far a step is. A new step is always passed on: it may be long and silent.
+func (m *meter) begin(step message.Message, done, total int64) {
 	m.mu.Lock()
-	m.current, m.shown = Progress{Text: step.Text, Done: done, Total: total}, time.Time{}
+	if done == 0 || !step.Equal(m.current.Step) {
+		m.shown = time.Time{}
+	}
+	m.current = Progress{Step: step, Done: done, Total: total}
 	m.mu.Unlock()
 	m.advance(0)
 }

@@ -9,10 +9,12 @@ import (
 	"strings"
 
 	"epitaph/internal/crash"
-	"epitaph/internal/exchange"
+	"epitaph/internal/export"
 	"epitaph/internal/library"
+	"epitaph/internal/message"
+	"epitaph/internal/names"
+	"epitaph/internal/platform"
 	"epitaph/internal/redact"
-	"epitaph/internal/wording"
 )
 
 // Offer is a library that can go in a symbol bundle.
@@ -52,14 +54,14 @@ func (w *Workspace) Offers(r *crash.Report) []Offer {
 		seen[lib] = true
 		main := lib.Files()[0]
 		logged, inCrash := moduleOf[main.Name]
-		if path.Ext(logged) == ".apk" {
+		if platform.IsArchive(logged) {
 			logged = ""
 		}
 		offer := Offer{Contents: lib.Contents(), InCrash: inCrash, library: lib}
 		// A log may know a library by either name, so the Breakpad text has one and its file the other.
-		fileName := cmp.Or(logged, main.Name[strings.LastIndexAny(main.Name, `/\!`)+1:])
-		offer.Module = redact.BaseName(cmp.Or(main.SONAME(), fileName))
-		folder := path.Join(string(lib.ABI()), lib.BuildID()[:min(8, len(lib.BuildID()))])
+		fileName := cmp.Or(logged, crash.BaseName(main.Name))
+		offer.Module = crash.BaseName(cmp.Or(main.ModuleName(), fileName))
+		folder := path.Join(string(lib.Arch()), main.ID().Build[:min(8, len(main.ID().Build))])
 		if keys[folder+fileName]++; keys[folder+fileName] > 1 {
 			folder += fmt.Sprint("-", keys[folder+fileName])
 		}
@@ -76,30 +78,30 @@ type packing struct {
 	lines, withFolders bool
 }
 
-func (w *Workspace) packSymbols(r *crash.Report, options ExportOptions) ([]exchange.Symbols, error) {
+func (w *Workspace) packSymbols(r *crash.Report, options ExportOptions) ([]export.Symbols, error) {
 	offers := w.Offers(r)
 	for _, name := range options.Scope.Modules {
 		if !slices.ContainsFunc(offers, func(o Offer) bool { return slices.Contains(o.names(), name) }) {
-			return nil, wording.ExportNoSuchModule.With(wording.Args{wording.Module: name, wording.Quote: offeredKeys(offers)})
+			return nil, message.ExportNoSuchModule.With(message.Args{message.Module: name, message.Quote: offeredKeys(offers)})
 		}
 	}
 	if len(offers) == 0 {
-		return nil, wording.ExportNoSymbols.Say()
+		return nil, message.ExportNoSymbols.Say()
 	}
 	offers = slices.DeleteFunc(offers, func(o Offer) bool { return !options.Scope.Covers(o.names()...) })
 	if len(offers) == 0 {
-		return nil, wording.ExportNoneChosen.Say()
+		return nil, message.ExportNoneChosen.Say()
 	}
-	var all []exchange.Symbols
-	packed := map[packing]exchange.Symbols{}
+	var all []export.Symbols
+	packed := map[packing]export.Symbols{}
 	for i, offer := range offers {
 		how := packing{offer.library, offer.Key + ".sym", !options.Scope.NamesOnly, !options.Redact || options.Keep[redact.Paths]}
 		symbols, known := w.packed[how]
 		if !known {
-			w.meter.begin(wording.ProgressPacking.With(wording.Args{wording.Module: offer.Module}), int64(i), int64(len(offers)))
+			w.meter.begin(message.ProgressPacking.With(message.Args{message.Module: offer.Module}), int64(i), int64(len(offers)))
 			var err error
-			if symbols, err = exchange.PackSymbols(how.name, func(w io.Writer) error { return how.write(w, offer.Module) }); err != nil {
-				return nil, wording.ExportSymbolsFailed.With(wording.Args{wording.Module: offer.Module, wording.Cause: err})
+			if symbols, err = export.PackSymbols(how.name, func(w io.Writer) error { return how.write(w, offer.Module) }); err != nil {
+				return nil, message.ExportSymbolsFailed.With(message.Args{message.Module: offer.Module, message.Cause: err})
 			}
 		}
 		all, packed[how] = append(all, symbols), symbols
@@ -119,7 +121,7 @@ func offeredKeys(offers []Offer) string {
 func (how packing) write(w io.Writer, module string) error {
 	options := library.BreakpadOptions{Lines: how.lines}
 	if !how.withFolders {
-		options.SourcePath, options.Name = redact.BaseName, redact.WithoutFolders
+		options.SourcePath, options.Name = crash.BaseName, names.WithoutFolders
 	}
 	return how.library.WriteBreakpad(w, module, options)
 }

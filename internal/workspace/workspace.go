@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"epitaph/internal/exchange"
-	"epitaph/internal/files"
+	"epitaph/internal/export"
 	"epitaph/internal/inflate"
+	"epitaph/internal/input/files"
 	"epitaph/internal/library"
 )
 
@@ -19,7 +19,7 @@ type Workspace struct {
 	meter    meter
 	inputs   []*input
 	shelf    library.Shelf
-	packed   map[packing]exchange.Symbols
+	packed   map[packing]export.Symbols
 }
 
 // Drop is one file or folder that the user gave.
@@ -60,9 +60,7 @@ func (w *Workspace) Remove(name string) {
 func (w *Workspace) restock() {
 	var symbols []*library.File
 	for _, in := range w.inputs {
-		if in.symbols != nil {
-			symbols = append(symbols, in.symbols)
-		}
+		symbols = append(symbols, in.symbols...)
 	}
 	w.shelf.Set(symbols)
 }

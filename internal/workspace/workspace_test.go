@@ -11,9 +11,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"epitaph/internal/crash"
-	"epitaph/internal/files"
 	"epitaph/internal/fixture"
 	"epitaph/internal/inflate"
+	"epitaph/internal/input/files"
 	"epitaph/internal/workspace"
 )
 
@@ -91,7 +91,7 @@ func TestEachInputIsAccountedFor(t *testing.T) {
 	got := map[string]account{}
 	for _, in := range r.Inputs {
 		got[in.Name] = account{in.Kind, in.Used, in.NeedsTelling()}
-		if !in.Used && in.Problem.Text+in.Note.Text == "" {
+		if !in.Used && in.Problem.Error()+in.Note.Error() == "" {
 			t.Errorf("%s is not used, and nothing says why", in.Name)
 		}
 	}
@@ -114,7 +114,7 @@ func TestEachInputIsAccountedFor(t *testing.T) {
 
 func TestProgressNamesEachStep(t *testing.T) {
 	var steps []string
-	w := workspace.New(inflate.Native, func(p workspace.Progress) { steps = append(steps, p.Text) })
+	w := workspace.New(inflate.Native, func(p workspace.Progress) { steps = append(steps, p.Step.Error()) })
 	w.Add(workspace.FromPath(exampleFolder))
 	w.Report(crash.Choices{})
 	if said := strings.Join(steps, " "); !strings.Contains(said, "Reading logs") || !strings.Contains(said, "libatlas.so") {

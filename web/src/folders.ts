@@ -1,6 +1,7 @@
 // Lists a dropped folder.
 
 import type { Drop, DroppedFile } from "./protocol";
+import { say } from "./words";
 
 // A browser may follow a folder's link to itself without end.
 const maxDepth = 64;
@@ -26,7 +27,7 @@ export function readFolder(item: HandleItem, signal: AbortSignal): Promise<Drop>
 
 async function walk(node: Node, name: string, depth: number, signal: AbortSignal): Promise<DroppedFile[]> {
   if (signal.aborted) return [];
-  if (depth > maxDepth) return [{ name, problem: `it is more than ${maxDepth} folders deep` }];
+  if (depth > maxDepth) return [{ name, problem: say("script.too-deep", maxDepth) }];
   try {
     const content = await node.open();
     if (!Array.isArray(content)) return [{ name, blob: content }];

@@ -2,6 +2,7 @@
 
 import { readFolder } from "./folders";
 import type { Drop } from "./protocol";
+import { say } from "./words";
 
 export function fromText(name: string, text: string): Drop {
   return { name, files: [{ name, blob: new Blob([text]) }] };
@@ -30,5 +31,5 @@ export async function fromTransfer(transfer: DataTransfer, signal: AbortSignal):
     else if (file) drops.push(...fromFiles([file]));
   }
   const text = drops.length === 0 ? transfer.getData("text/plain") : "";
-  return text.trim() ? [fromText("Pasted text", text)] : Promise.all(drops);
+  return text.trim() ? [fromText(say("script.pasted"), text)] : Promise.all(drops);
 }

@@ -6,6 +6,7 @@ import { fromFiles, fromText, fromTransfer } from "./intake";
 import { Session } from "./session";
 import { bundledFiles, connectShare } from "./share";
 import { copy, showGroups, showResults } from "./view";
+import { say } from "./words";
 
 const session = new Session();
 
@@ -54,7 +55,7 @@ addEventListener("paste", (event) => {
 });
 
 // Typed text, and pastes from a phone's keyboard, which fire no paste event.
-const typedName = "Typed text";
+const typedName = say("script.typed");
 let typingPause = 0;
 on("input", "[data-paste]", (box: HTMLTextAreaElement) => {
   clearTimeout(typingPause);

@@ -4,6 +4,7 @@
 import { Engine } from "./engine";
 import type { Choices, Drop } from "./protocol";
 import { showNotice, showProgress, showResults, showState } from "./view";
+import { say } from "./words";
 
 export class Session {
   engine = this.startEngine();
@@ -52,7 +53,7 @@ export class Session {
   cancel(): void {
     const aside = this.setUnreadAside();
     this.restart();
-    showNotice(`Cancelled. ${aside}`, aside !== "");
+    showNotice(say("script.cancelled", aside), aside !== "");
   }
 
   retry(): void {
@@ -108,20 +109,21 @@ export class Session {
     if (this.faults > 2) {
       this.stop();
       showState("failed");
-      showNotice(`The engine cannot run (${cause}). Reload the page, or try a newer browser or the epitaph command.`);
+      showNotice(say("script.cannot-run", cause));
       return;
     }
     const aside = this.faults > 1 ? this.setUnreadAside() : "";
     this.restart();
-    showNotice(`The engine stopped (${cause}) and was restarted. Your files are kept. ${aside}`, aside !== "");
+    showNotice(say("script.restarted", cause, aside), aside !== "");
   }
 
   private setUnreadAside(): string {
     for (const drop of this.unread) if (this.drops.delete(drop.name)) this.setAside.push(drop);
     this.unread.clear();
     const names = this.setAside.map(({ name }) => name);
-    const more = names.length > 3 ? ` and ${names.length - 3} more` : "";
-    return names.length > 0 ? `Set aside unread: ${names.slice(0, 3).join(", ")}${more}.` : "";
+    if (names.length === 0) return "";
+    const key = names.length > 3 ? "script.set-aside-more" : "script.set-aside";
+    return say(key, names.slice(0, 3).join(", "), names.length - 3);
   }
 
   private stop(): void {

@@ -1,9 +1,10 @@
-// The Share dialog. The engine renders it and makes the exports (internal/share).
+// The Share dialog. The engine renders it and makes the exports (internal/page).
 
 import { pageAssets } from "./assets";
 import { element, on, onAction } from "./dom";
 import type { Session } from "./session";
 import { copy, showNotice } from "./view";
+import { say } from "./words";
 
 export function connectShare(session: Session): void {
   const dialog = element<HTMLDialogElement>("share-dialog");
@@ -13,7 +14,7 @@ export function connectShare(session: Session): void {
 
   function fail({ message }: Error): void {
     dialog.close();
-    showNotice(`Nothing could be shared: ${message}.`);
+    showNotice(say("script.not-shared", message));
   }
 
   async function preview(whole = false): Promise<void> {
@@ -44,7 +45,7 @@ export function connectShare(session: Session): void {
     const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(file), download: file.name });
     link.click();
     setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
-    element("share-status").textContent = `Saved ${file.name}.`;
+    element("share-status").textContent = say("script.saved", file.name);
   }
 
   onAction("share", () => open().catch(fail));
@@ -64,8 +65,10 @@ export function connectShare(session: Session): void {
   });
 }
 
-/** What a bundle carries in its head (internal/exchange), as a file that is read like any other export. */
+/** What a bundle carries in its head (internal/export), as a file that is read like any other export. */
 export function bundledFiles(): File[] {
   const parts = Array.from(document.querySelectorAll('meta[name^="epitaph-"]'), ({ outerHTML }) => outerHTML);
-  return parts.length > 0 ? [new File(['<head><meta name="epitaph">', ...parts, "</head>"], "this bundle")] : [];
+  return parts.length > 0
+    ? [new File(['<head><meta name="epitaph">', ...parts, "</head>"], say("script.this-bundle"))]
+    : [];
 }

@@ -2,6 +2,7 @@
 
 import { element } from "./dom";
 import type { Progress, Rendering } from "./protocol";
+import { say } from "./words";
 
 export type State = "loading" | "empty" | "working" | "done" | "failed";
 
@@ -13,7 +14,7 @@ export function showState(state: State): void {
   const progress = element("progress");
   if (state !== "working" && progress.contains(document.activeElement)) main.focus({ preventScroll: true });
   progress.hidden = state !== "working";
-  if (state !== "working") showProgress({ text: "Reading…", done: 0, total: 0 });
+  if (state !== "working") showProgress({ text: say("script.reading"), done: 0, total: 0 });
 }
 
 export function showProgress({ text, done, total }: Progress): void {
@@ -59,10 +60,10 @@ export async function copy(button: HTMLElement, text: string): Promise<void> {
   try {
     await navigator.clipboard.writeText(text);
   } catch {
-    showNotice("The browser did not allow copying here. Select the text and copy it by hand.");
+    showNotice(say("script.not-copied"));
     return;
   }
-  announce("Copied.");
+  announce(say("script.copied"));
   button.classList.add("copied");
   setTimeout(() => button.classList.remove("copied"), 1500);
 }

@@ -175,7 +175,7 @@ test("markup and Chinese in a log or a file name are shown as text", async (t) =
 
 test("an Ascend fault shows its cores together, each with both pcs", async (t) => {
   const page = await openPage(t, browser());
-  await add(page, join(root, "internal/logs/testdata/ascend/vllm-prefixed-stderr.txt"));
+  await add(page, join(root, "internal/input/logs/testdata/ascend/vllm-prefixed-stderr.txt"));
   assert.match(await textOf(page, ".frame .function"), /^demo_cache_write_200000000\+0x31c missing$/);
   const cores = await texts(page, ".core");
   assert.equal(cores.length, 2);

@@ -17,9 +17,11 @@ const (
 // notInlined are the packages that run for each frame or each report, and never for
 // each byte of a log or library. Compiling them without inlining saves a tenth of the page.
 var notInlined = strings.Fields(`
-	epitaph/internal/exchange epitaph/internal/insn epitaph/internal/notation epitaph/internal/redact
-	epitaph/internal/report epitaph/internal/resolve epitaph/internal/share epitaph/internal/triage
-	epitaph/internal/wording epitaph/internal/workspace epitaph/wasm epitaph/web
+	epitaph/internal/export/... epitaph/internal/insn epitaph/internal/notation epitaph/internal/redact
+	epitaph/internal/render epitaph/internal/match epitaph/internal/page epitaph/internal/diagnose
+	epitaph/internal/ascend epitaph/internal/blame epitaph/internal/group epitaph/internal/imported
+	epitaph/internal/locate epitaph/internal/pipeline epitaph/internal/symbolize
+	epitaph/internal/message epitaph/internal/workspace epitaph/wasm epitaph/web
 	github.com/a-h/... github.com/ianlancetaylor/demangle golang.org/x/arch/...
 	archive/... encoding/json html/... os reflect regexp/syntax text/... time`)
 

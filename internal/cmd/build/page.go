@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -12,7 +13,7 @@ import (
 
 const (
 	pagePath    = "dist/epitaph.html"
-	maxPageSize = 5_000_000
+	maxPageSize = 6_500_000
 )
 
 func buildPage() error {
@@ -35,7 +36,7 @@ func buildPage() error {
 	if err != nil {
 		return err
 	}
-	page, err := assets.Page(templ.NopComponent)
+	page, err := assets.Page(context.Background(), templ.NopComponent)
 	if err != nil {
 		return err
 	}

@@ -58,7 +58,7 @@ func compare(s subject, count int) (o outcome, err error) {
 		if len(theirs) > 1 {
 			o.inlined++
 		}
-		c := comparison{address, ours, theirs, len(answers[i].Folded) > 0, answers[i].Reason.Text}
+		c := comparison{address, ours, theirs, len(answers[i].Folded) > 0, answers[i].Reason.Error()}
 		v := layout.judge(c)
 		o.byVerdict[v] = append(o.byVerdict[v], c)
 	}
@@ -82,7 +82,7 @@ func lookUp(paths []string, addresses []uint64) ([]library.Answer, error) {
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, opened)
+		files = append(files, opened[0])
 	}
 	var shelf library.Shelf
 	shelf.Set(files)

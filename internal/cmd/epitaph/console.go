@@ -9,7 +9,8 @@ import (
 	"golang.org/x/term"
 
 	"epitaph/internal/crash"
-	"epitaph/internal/report"
+	"epitaph/internal/message"
+	"epitaph/internal/notation"
 	"epitaph/internal/workspace"
 )
 
@@ -21,6 +22,7 @@ const (
 
 // console is standard error: messages, and on a terminal a line of progress.
 type console struct {
+	message.Printer
 	w           io.Writer
 	interactive bool
 	started     time.Time
@@ -44,7 +46,7 @@ func (c *console) progress(p workspace.Progress) {
 		return
 	}
 	c.endProgress()
-	fmt.Fprintf(c.w, "%.70s", report.Printable(p.Text)) // a line that wraps cannot be cleared
+	fmt.Fprintf(c.w, "%.70s", notation.Printable(c.Text(p.Step))) // a line that wraps cannot be cleared
 	if p.Done > 0 && p.Done <= p.Total {
 		fmt.Fprintf(c.w, " %d%%", 100*p.Done/p.Total)
 	}
@@ -58,9 +60,9 @@ func (c *console) endProgress() {
 	}
 }
 
-func (c *console) tell(message string) {
+func (c *console) tell(m message.Message) {
 	c.endProgress()
-	fmt.Fprintln(c.w, "epitaph:", report.Printable(message))
+	fmt.Fprintln(c.w, "epitaph:", notation.Printable(c.Text(m)))
 }
 
 // maxProblems keeps a folder of unusable files from burying the result.
@@ -71,10 +73,10 @@ func (c *console) tellProblems(r *crash.Report) int {
 	c.endProgress()
 	problems := r.AllProblems()
 	for _, problem := range problems[:min(len(problems), maxProblems)] {
-		c.tell(problem.Text)
+		c.tell(problem)
 	}
 	if len(problems) > maxProblems {
-		c.tell(fmt.Sprintf("and %d more problems, which --format json lists.", len(problems)-maxProblems))
+		c.tell(message.Key("command.more-problems").Counting(len(problems) - maxProblems))
 	}
 	return len(problems)
 }

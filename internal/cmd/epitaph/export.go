@@ -1,14 +1,14 @@
 package main
 
 import (
-	"errors"
 	"flag"
+	"io"
 	"maps"
 	"strings"
 
 	"epitaph/internal/crash"
+	"epitaph/internal/message"
 	"epitaph/internal/redact"
-	"epitaph/internal/wording"
 	"epitaph/internal/workspace"
 	"epitaph/static"
 	"epitaph/web"
@@ -38,7 +38,7 @@ func exportFlags(flags *flag.FlagSet, o *workspace.ExportOptions) {
 // checkExport refuses a call whose author believes that something is held back when it is not.
 func checkExport(o workspace.ExportOptions) error {
 	if len(o.Keep) > 0 && !o.Redact && o.Format != workspace.Request {
-		return errors.New("--keep puts back what --redact leaves out, so give both")
+		return message.Key("command.keep-alone").Say()
 	}
 	return nil
 }
@@ -51,7 +51,7 @@ func (c *command) write(result *crash.Report) error {
 		options.Sources = options.Sources || isTerminal(c.stdout) && !options.Redact
 	}
 	if c.output == "" && options.Format.IsPage() && options.Format != workspace.HTML && isTerminal(c.stdout) {
-		return wording.ExportNeedsFile.Say()
+		return message.ExportNeedsFile.Say()
 	}
 	if options.Format.IsPage() {
 		assets, err := web.Load(static.FS)
@@ -64,5 +64,5 @@ func (c *command) write(result *crash.Report) error {
 	if err != nil {
 		return err
 	}
-	return writeOutput(c.output, c.stdout, export.Write)
+	return writeOutput(c.output, c.stdout, func(w io.Writer) error { return export.Write(c.console.Context(), w) })
 }

@@ -11,10 +11,10 @@ import (
 	"slices"
 
 	"epitaph/internal/crash"
-	"epitaph/internal/files"
 	"epitaph/internal/inflate"
+	"epitaph/internal/input/files"
+	"epitaph/internal/message"
 	"epitaph/internal/release"
-	"epitaph/internal/wording"
 	"epitaph/internal/workspace"
 )
 
@@ -45,7 +45,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		fmt.Fprint(stdout, usage)
 		return 0
 	case err != nil:
-		console.tell(err.Error() + ". See epitaph --help.")
+		console.tell(message.Key("command.see-help").With(message.Args{message.Cause: err}))
 		return exitWrongCall
 	case options.version:
 		fmt.Fprintln(stdout, "epitaph", release.Version)
@@ -68,14 +68,14 @@ func (c *command) symbolize() int {
 	told := c.console.tellProblems(result)
 	found := len(result.Crashes) > 0 || c.export.Format == workspace.SymbolBundle && len(c.workspace.Offers(result)) > 0
 	if !found && c.export.Format == workspace.SymbolBundle {
-		c.console.tell(wording.ExportNoSymbols.Say().Text)
+		c.console.tell(message.ExportNoSymbols.Say())
 	} else if !found && told == 0 {
-		c.console.tell("no crash was found in what was given. Name a crash log as well as its symbols.")
+		c.console.tell(message.Key("command.no-crash").Say())
 	}
 	// With no crash only JSON has something to say, and an earlier output file is worth more than an empty one.
 	if found || c.export.Format == workspace.JSON {
 		if err := c.write(result); err != nil {
-			c.console.tell(err.Error())
+			c.console.tell(message.Of(err))
 			return exitWrongCall
 		}
 	}
@@ -98,7 +98,7 @@ func (c *command) follow() int {
 		return c.write(result) == nil
 	})
 	if err != nil {
-		c.console.tell(err.Error())
+		c.console.tell(message.Of(err))
 	}
 	return status
 }

@@ -1,14 +1,13 @@
 package main
 
 import (
-	"errors"
 	"flag"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
 
 	"epitaph/internal/crash"
+	"epitaph/internal/message"
 	"epitaph/internal/workspace"
 )
 
@@ -78,7 +77,7 @@ func parseOptions(args []string) (*options, error) {
 		o.paths, args = append(o.paths, rest[:taken]...), rest[taken:]
 	}
 	if len(o.paths) == 0 && len(o.symbolPaths) == 0 && !o.version {
-		return nil, errors.New("name a log and its symbols, or - for standard input")
+		return nil, message.Key("command.no-paths").Say()
 	}
 	return o, checkExport(o.export)
 }
@@ -119,7 +118,7 @@ func pair(form string, set func(key, value string) error) func(string) error {
 	return func(argument string) error {
 		key, value, _ := strings.Cut(argument, "=")
 		if key == "" || value == "" {
-			return fmt.Errorf("want %s", form)
+			return message.Key("command.want").With(message.Args{message.Term: form})
 		}
 		return set(key, value)
 	}

@@ -5,11 +5,12 @@ import (
 	"bytes"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"epitaph/internal/message"
 )
 
 // writeOutput sends what render writes to the file at path, or with no path to stdout.
@@ -27,7 +28,7 @@ func writeOutput(path string, stdout io.Writer, render func(io.Writer) error) er
 		if inner := errors.Unwrap(err); inner != nil {
 			err = inner // without the temporary file's name
 		}
-		return fmt.Errorf("cannot write %s: %w", path, err)
+		return message.Key("command.cannot-write").With(message.Args{message.File: path, message.Cause: err})
 	}
 	return nil
 }

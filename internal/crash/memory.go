@@ -1,0 +1,61 @@
+package crash
+
+import (
+	"io"
+	"strings"
+)
+
+// Mapping is what a log says of where a module lay in memory.
+type Mapping struct {
+	Kind    MappingKind
+	Start   Addr
+	End     Addr // exclusive
+	Offset  Addr
+	Perms   string // "r-x"
+	Path    string
+	BuildID string
+}
+
+// MappingKind says what a Mapping's Start is. The zero value is a line of
+// /proc/PID/maps: Start is where the file's bytes from Offset are mapped.
+type MappingKind string
+
+// The other meanings of Start.
+const (
+	ImageMapping MappingKind = "image" // the module's first byte: Breakpad, Sentry, Dart's dso_base
+	CodeMapping  MappingKind = "code"  // the executable mapping, at an unknown file offset: old dmesg
+	TextMapping  MappingKind = "text"  // gdb's "From": the start of .text, or of the module
+)
+
+// IsExecutable reports whether the log says that the mapping holds code.
+func (m *Mapping) IsExecutable() bool { return strings.Contains(m.Perms, "x") }
+
+// Memory reads the crashed process's bytes. A read that it cannot fill gives as many as it has, and an error.
+type Memory interface {
+	ReadAt(p []byte, address uint64) (int, error)
+}
+
+// Excerpt is a run of the process's bytes that a log prints.
+type Excerpt struct {
+	Address Addr // absolute
+	Bytes   []byte
+}
+
+// Excerpts are the only memory that an export may hold.
+type Excerpts []Excerpt
+
+// ReadAt implements Memory.
+func (excerpts Excerpts) ReadAt(p []byte, address uint64) (n int, err error) {
+	for _, e := range excerpts {
+		if offset := address - e.Address.Value; offset < uint64(len(e.Bytes)) && len(e.Bytes)-int(offset) > n {
+			n = copy(p, e.Bytes[offset:])
+		}
+	}
+	if n < len(p) {
+		return n, io.ErrUnexpectedEOF
+	}
+	return n, nil
+}
+
+// Memory returns what is at hand of the process's bytes.
+func (c *Crash) Memory() Memory { return c.Excerpts }

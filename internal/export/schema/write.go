@@ -1,0 +1,149 @@
+package schema
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"unicode"
+	"unicode/utf8"
+
+	"epitaph/internal/crash"
+	"epitaph/internal/message"
+)
+
+// Write writes a report, with "schema" first and each message's text in the language of ctx.
+func Write(ctx context.Context, w io.Writer, r *crash.Report) error {
+	out := writer{message.In(ctx)}
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false) // C++ names are full of <, > and &
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(reportJSON{
+		Schema: Version, Crashes: each(r.Crashes, out.crash), Libraries: each(r.Libraries, out.library), Inputs: each(r.Inputs, out.input),
+		Groups: each(r.Groups, func(g crash.Group) groupJSON { return groupJSON(g) }),
+	}); err != nil {
+		return err
+	}
+	return writeEscapingControls(w, encoded.Bytes())
+}
+
+// writeEscapingControls writes JSON with the codes escaped that encoding/json lets through to a terminal: DEL, C1 and bidi.
+func writeEscapingControls(w io.Writer, encoded []byte) error {
+	out := bufio.NewWriter(w)
+	start := 0
+	for i := 0; i < len(encoded); i++ {
+		if encoded[i] <= '~' {
+			continue
+		}
+		if r, size := utf8.DecodeRune(encoded[i:]); unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
+			_, _ = out.Write(encoded[start:i])
+			fmt.Fprintf(out, `\u%04x`, r)
+			start = i + size
+		}
+	}
+	_, _ = out.Write(encoded[start:])
+	return out.Flush()
+}
+
+// each never returns nil, so that a list which is always written is not null.
+func each[From, To any](list []From, convert func(From) To) []To {
+	converted := make([]To, len(list))
+	for i, item := range list {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+type writer struct{ message.Printer }
+
+func (w writer) phrase(m message.Message) phrase {
+	p := phrase{Key: m.Key}
+	for blank, value := range m.Args {
+		if p.Args == nil {
+			p.Args, p.Parts = map[message.Blank]string{}, map[message.Blank]phrase{}
+		}
+		p.Args[blank] = m.Arg(blank)
+		if part, isPart := value.(message.Message); isPart {
+			p.Args[blank], p.Parts[blank] = w.Text(part), w.phrase(part)
+		}
+	}
+	return p
+}
+
+func (w writer) message(m message.Message) messageJSON { return messageJSON{w.phrase(m), w.Text(m)} }
+
+func (w writer) crash(c *crash.Crash) crashJSON {
+	return crashJSON{
+		Source: c.Source, Line: c.Line, Dialect: c.Dialect, Kind: c.Kind, Signal: c.Signal,
+		SignalCode: c.SignalCode, FaultAddress: c.FaultAddress, Access: c.Access, Message: c.Message, Causes: c.Causes,
+		ABI: c.ABI, OS: c.OS, OSVersion: c.OSVersion, Fingerprint: c.Fingerprint, Device: c.Device,
+		AppVersion: c.AppVersion, Time: c.Time, Process: c.Process, CommandLine: c.CommandLine, PID: c.PID,
+		UID: c.UID, Node: c.Node, Log: c.Log,
+		Stacks: each(c.Stacks, w.stack), Notes: each(c.Notes, w.message), Findings: each(c.Findings, w.finding), Signature: c.Signature,
+		Mappings:     each(c.Mappings, func(m crash.Mapping) mappingJSON { return mappingJSON(m) }),
+		Memory:       each(c.Excerpts, func(e crash.Excerpt) excerptJSON { return excerptJSON(e) }),
+		Instructions: each(c.Instructions, func(i crash.Instruction) instructionJSON { return instructionJSON(i) }),
+	}
+}
+
+func (w writer) stack(s crash.Stack) stackJSON {
+	return stackJSON{
+		Title: s.Title, Crashed: s.Crashed, Role: s.Role, TID: s.TID, State: s.State, Waits: s.Waits,
+		Core: w.core(s.Core), Frames: each(s.Frames, w.frame),
+		Registers: each(s.Registers, func(r crash.Register) registerJSON { return registerJSON{r.Name, r.Value, w.message(r.Note)} }),
+	}
+}
+
+func (w writer) core(c *crash.Core) *coreJSON {
+	if c == nil {
+		return nil
+	}
+	return &coreJSON{
+		Chip: c.Chip, Die: c.Die, Serial: c.Serial, ID: c.ID, Kind: c.Kind, ErrorCode: c.ErrorCode, ErrorWords: c.ErrorWords,
+		Cause: c.Cause, Unit: c.Unit, ErrorText: c.ErrorText, Start: c.Start, PC: c.PC, CorrectedPC: c.CorrectedPC, Correction: w.message(c.Correction),
+	}
+}
+
+func (w writer) frame(f crash.Frame) frameJSON {
+	return frameJSON{
+		Module: f.Module, Path: f.Path, Address: f.Address, Basis: f.Basis, Role: f.Role, Absolute: f.Absolute, MapOffset: f.MapOffset, Text: f.Text,
+		BuildID: f.ID.Build, BuildIDIsTail: f.ID.IsTail, DebugID: f.ID.Debug, Moved: f.Shared.Moved, FaultOffsets: f.Shared.FaultOffsets,
+		Corrected: f.Kernel.Corrected, Kernel: kernelJSON{f.Kernel.Core, f.Kernel.TilingKey, f.Kernel.EntryBits, f.Kernel.Dumped},
+		Status: f.Status, Match: f.Match, Owner: f.Owner, Library: f.Library, File: f.File,
+		Entry: f.Entry, Base: f.Base, BaseFrom: f.BaseFrom, Folded: f.Folded,
+		Reason: w.Text(f.Reason), Why: w.phrase(f.Reason), ELFAddress: f.FileAddress,
+		Printed: each(f.Printed, w.location), Locations: each(f.Locations, w.location),
+	}
+}
+
+func (w writer) location(l crash.Location) locationJSON {
+	return locationJSON{
+		Function: l.Function, Symbol: l.Symbol, Offset: l.Offset, File: l.File, Line: l.Line, Column: l.Column, From: l.From,
+		Snippet: (*snippetJSON)(l.Snippet),
+	}
+}
+
+func (w writer) finding(f crash.Finding) findingJSON {
+	return findingJSON{Kind: f.Kind, messageJSON: w.message(f.Message), Title: w.message(f.Title), Evidence: each(f.Evidence, w.message), Next: w.message(f.Next)}
+}
+
+func (w writer) library(l crash.Library) libraryJSON {
+	return libraryJSON{
+		Key: l.Key, Module: l.Module, BuildID: l.BuildID, ABI: l.ABI, Owner: l.Owner, Frames: l.Frames, Status: l.Status, Match: l.Match, Entries: l.Entries,
+		Reason: w.Text(l.Reason), Why: w.phrase(l.Reason), Command: w.message(l.Command), Files: each(l.Files, w.candidate),
+	}
+}
+
+func (w writer) candidate(c crash.Candidate) candidateJSON {
+	return candidateJSON{File: c.File, BuildID: c.BuildID, ABI: c.ABI, Contents: c.Contents, Used: c.Used, Verdict: w.message(c.Verdict)}
+}
+
+func (w writer) input(in crash.Input) inputJSON {
+	return inputJSON{
+		Name: in.Name, Within: in.Within, Size: in.Size, Kind: in.Kind, Used: in.Used, Crashes: in.Crashes,
+		Problem: w.message(in.Problem), Note: w.message(in.Note),
+	}
+}

@@ -1,0 +1,72 @@
+// Package group tells which crashes are one crash given twice, and which are one bug.
+package group
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"epitaph/internal/blame"
+	"epitaph/internal/crash"
+)
+
+// Crashes gathers explained crashes by signature. The largest group comes first, and then the earliest given.
+func Crashes(crashes []*crash.Crash) []crash.Group {
+	var groups []crash.Group
+	groupOf := map[string]int{}
+	for i, c := range crashes {
+		if _, known := groupOf[c.Signature]; !known {
+			groupOf[c.Signature], groups = len(groups), append(groups, crash.Group{Signature: c.Signature})
+		}
+		group := &groups[groupOf[c.Signature]]
+		group.Crashes = append(group.Crashes, i)
+	}
+	for i := range groups {
+		summarize(&groups[i], crashes)
+	}
+	slices.SortStableFunc(groups, func(a, b crash.Group) int { return len(b.Crashes) - len(a.Crashes) })
+	return groups
+}
+
+func summarize(group *crash.Group, crashes []*crash.Crash) {
+	// distinct lists the values that the group's crashes have, the commonest first.
+	distinct := func(of func(*crash.Crash) string) []string {
+		var values []string
+		counts := map[string]int{}
+		for _, i := range group.Crashes {
+			if value := of(crashes[i]); value != "" {
+				if counts[value]++; counts[value] == 1 {
+					values = append(values, value)
+				}
+			}
+		}
+		slices.SortFunc(values, func(a, b string) int { return cmp.Or(counts[b]-counts[a], strings.Compare(a, b)) })
+		return values
+	}
+	group.Devices = distinct(func(c *crash.Crash) string { return c.Device })
+	group.OSVersions = distinct(func(c *crash.Crash) string { return strings.TrimSpace(c.OS + " " + c.OSVersion) })
+	group.Builds = distinct(buildOf)
+
+	// Logcat's and syslog's times have no year, and cannot be ordered among those that have one.
+	times := distinct(func(c *crash.Crash) string { return c.Time })
+	if slices.ContainsFunc(times, hasYear) {
+		times = slices.DeleteFunc(times, func(time string) bool { return !hasYear(time) })
+	}
+	if len(times) > 0 {
+		group.First, group.Last = slices.Min(times), slices.Max(times)
+	}
+}
+
+func hasYear(time string) bool { return strings.IndexByte(time, '-') == len("2025") }
+
+// buildOf names a build by the app's version, or else by the build id of the module that is blamed.
+func buildOf(c *crash.Crash) string {
+	if c.AppVersion != "" {
+		return c.AppVersion
+	}
+	const shown = 12
+	if frame := blame.Frame(c.CrashedStack()); frame != nil && frame.ID.Build != "" {
+		return strings.TrimSpace(frame.Module + " " + frame.ID.Build[:min(shown, len(frame.ID.Build))])
+	}
+	return ""
+}

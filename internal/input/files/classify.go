@@ -1,0 +1,124 @@
+package files
+
+import (
+	"archive/tar"
+	"bytes"
+	"encoding/binary"
+	"slices"
+
+	"epitaph/internal/inflate"
+	"epitaph/internal/message"
+	"epitaph/internal/object"
+	"epitaph/internal/object/formats"
+)
+
+// headSize is how much of a file is read to tell what it is.
+const headSize = object.HeadSize
+
+// format is what a file's first bytes say that it is.
+type format struct {
+	kind        Kind
+	problem     message.Key
+	args        message.Args
+	needsSize   bool           // it cannot be read without its size
+	compression inflate.Format // of a single compressed file
+	isTar       bool           // an archive that is neither this nor compressed is a zip
+}
+
+var unknown = format{kind: Other, problem: message.FileUnknown}
+
+// signatures are tried in order, before any test for text.
+var signatures = []struct {
+	matches func(head []byte) bool
+	format
+}{
+	{isCore, unsupported(message.FileCore)},
+	{func(head []byte) bool { return formats.Of(head) != nil }, format{kind: Symbols, needsSize: true}},
+	{isTar, format{kind: Archive, isTar: true}},
+	{startsWith("PK\x03\x04", "PK\x05\x06", "PK\x07\x08"), format{kind: Archive, needsSize: true}},
+	{startsWith("\x1f\x8b\x08"), format{kind: Archive, needsSize: true, compression: inflate.Gzip}},
+	{startsWith("\xfd7zXZ\x00"), format{kind: Archive, needsSize: true, compression: inflate.XZ}},
+	{startsWith("\x28\xb5\x2f\xfd"), format{kind: Archive, needsSize: true, compression: inflate.Zstd}},
+	{isTombstoneProto, format{kind: Protobuf}},
+
+	{startsWith("MDMP\x93\xa7"), unsupported(message.FileMinidump)},
+	{isMachO, unsupported(message.FileMachO)},
+	{isPE, unsupported(message.FilePE)},
+	{startsWith("Microsoft C/C++ MSF 7.00\r\n", "Microsoft C/C++ program database", "BSJB\x01\x00"), unsupported(message.FilePDB)},
+	{startsWith("!<arch>\ndebian-binary"), packed("term.deb", "dpkg-deb -x FILE FOLDER")},
+	{startsWith("!<arch>\n", "!<thin>\n"), unsupported(message.FileStaticLibrary)},
+	{startsWith("\xed\xab\xee\xdb"), packed("term.rpm", "rpm2cpio FILE | cpio -id")},
+	{startsWith("7z\xbc\xaf\x27\x1c"), packed("term.7z", "7z x FILE")},
+	{startsWith("Rar!\x1a\x07"), packed("term.rar", "unrar x FILE")},
+	{isBzip2, packed("term.bzip2", "bzip2 -dk FILE")},
+	{startsWith("\x04\x22\x4d\x18"), packed("term.lz4", "lz4 -d FILE")},
+
+	{isPicture, format{kind: Other, problem: message.FilePicture}},
+	{startsWith("%PDF-"), format{kind: Other, problem: message.FileDocument}},
+}
+
+func unsupported(problem message.Key) format { return format{kind: Unsupported, problem: problem} }
+
+func packed(what message.Key, command string) format {
+	return format{kind: Unsupported, problem: message.FilePacked, args: message.Args{message.Term: what, message.OtherTerm: command}}
+}
+
+func classify(head []byte) format {
+	if len(head) == 0 {
+		return format{kind: Other, problem: message.FileEmpty}
+	}
+	for _, signature := range signatures {
+		if signature.matches(head) {
+			return signature.format
+		}
+	}
+	return classifyText(head)
+}
+
+func startsWith(magics ...string) func([]byte) bool {
+	return func(head []byte) bool { return hasAt(head, 0, magics...) }
+}
+
+func hasAt(head []byte, offset int, magics ...string) bool {
+	return slices.ContainsFunc(magics, func(magic string) bool {
+		return len(head) >= offset+len(magic) && string(head[offset:offset+len(magic)]) == magic
+	})
+}
+
+// isCore looks for ET_CORE in e_type, in the byte order that EI_DATA gives.
+func isCore(head []byte) bool {
+	return hasAt(head, 0, "\x7fELF") &&
+		(hasAt(head, 5, "\x01") && hasAt(head, 16, "\x04\x00") || hasAt(head, 5, "\x02") && hasAt(head, 16, "\x00\x04"))
+}
+
+// isTar accepts the oldest format, which has no magic number, by its header's checksum.
+func isTar(head []byte) bool {
+	if hasAt(head, 257, "ustar\x00", "ustar  \x00") {
+		return true
+	}
+	_, err := tar.NewReader(bytes.NewReader(head)).Next()
+	return err == nil
+}
+
+func isMachO(head []byte) bool {
+	if hasAt(head, 0, "\xca\xfe\xba\xbe", "\xca\xfe\xba\xbf") {
+		// A universal binary counts its architectures where a Java class has its version, from 45 up.
+		return len(head) >= 8 && binary.BigEndian.Uint32(head[4:]) < 45
+	}
+	return hasAt(head, 0, "\xcf\xfa\xed\xfe", "\xce\xfa\xed\xfe", "\xfe\xed\xfa\xcf", "\xfe\xed\xfa\xce")
+}
+
+func isPE(head []byte) bool {
+	const newHeaderField = 0x3c
+	return hasAt(head, 0, "MZ") && len(head) >= newHeaderField+4 &&
+		hasAt(head, int(min(binary.LittleEndian.Uint32(head[newHeaderField:]), headSize)), "PE\x00\x00")
+}
+
+func isBzip2(head []byte) bool { return hasAt(head, 0, "BZh") && hasAt(head, 4, "1AY&SY") }
+
+func isPicture(head []byte) bool {
+	return hasAt(head, 0, "\x89PNG", "\xff\xd8\xff", "GIF87a", "GIF89a", "II*\x00", "MM\x00*") ||
+		hasAt(head, 0, "RIFF") && hasAt(head, 8, "WEBP") ||
+		hasAt(head, 0, "BM") && hasAt(head, 6, "\x00\x00\x00\x00") ||
+		hasAt(head, 4, "ftypheic", "ftypmif1", "ftypavif")
+}

@@ -1,0 +1,89 @@
+// Package match decides for each module which file it is and how sure that is, and
+// for each frame its address in that file, or says why not.
+//
+// The frames of one module make a group (process.go). Each file that could be meant is a
+// candidate, which places the frames (candidate.go) and is checked against them (evidence.go).
+// The best is chosen (choose.go), and the outcome goes into the model (settle.go).
+package match
+
+import (
+	"slices"
+
+	"epitaph/internal/crash"
+	"epitaph/internal/library"
+	"epitaph/internal/message"
+)
+
+// Container is a dropped APK, in which a frame's offset picks a library.
+type Container struct {
+	Name    string
+	Entries []Entry
+}
+
+// Entry is a library and its span in a Container.
+type Entry struct {
+	Start, End int64
+	File       *library.File
+}
+
+// Inputs is what crashes are resolved against.
+type Inputs struct {
+	Shelf      *library.Shelf
+	Containers []Container
+	Choices    crash.Choices
+}
+
+// matcher holds what is shared by the crashes of one call.
+type matcher struct {
+	Inputs
+	files         *fileIndex
+	codes         map[*library.Library]*code
+	guesses       []guess // made when first needed
+	searchedPages int
+}
+
+// Modules gives each module of the located crashes its Binding, and each frame its Fit.
+// The problems are the choices that name no module or no file.
+func Modules(crashes []*crash.Crash, in Inputs) (accepted library.Accepted, problems []message.Message) {
+	m := &matcher{Inputs: in, files: indexFiles(in.Shelf.Files()), codes: map[*library.Library]*code{}}
+	m.Choices.Files, m.Choices.Bases = byModule(m.Choices.Files), byModule(m.Choices.Bases)
+	processes := make([]*process, len(crashes))
+	var named, frameless, groups []*group
+	for i, c := range crashes {
+		processes[i] = newProcess(c)
+		named, frameless = append(named, processes[i].groups...), append(frameless, processes[i].frameless...)
+	}
+	assignKeys(slices.Concat(named, frameless))
+	assignKeys(named) // again, so that a build which no frame is in puts no suffix on another
+	for _, p := range processes {
+		m.matchModules(p)
+		m.claimUnnamed(p)
+		p.findInterrupted()
+		groups = append(groups, p.groups...)
+	}
+	for _, g := range frameless {
+		if !m.matchByID(g) {
+			g.Status = crash.Missing
+		}
+	}
+	joinArchived(groups)
+	accepted = library.Accepted{}
+	for _, g := range slices.Concat(groups, frameless) {
+		g.settle(accepted)
+	}
+	for _, p := range processes {
+		for _, o := range p.observed {
+			o.frame.Fit = m.fit(o)
+		}
+	}
+	return accepted, m.strayChoices(groups)
+}
+
+// code returns the machine code of a library, with what is known of it so far.
+func (m *matcher) code(file *library.File) *code {
+	lib := m.Shelf.Library(file)
+	if m.codes[lib] == nil {
+		m.codes[lib] = newCode(lib)
+	}
+	return m.codes[lib]
+}

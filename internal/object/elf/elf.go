@@ -1,0 +1,260 @@
+package elf
+
+import (
+	"debug/elf"
+	"encoding/binary"
+	"errors"
+	"io"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"epitaph/internal/arch"
+	"epitaph/internal/crash"
+	"epitaph/internal/inflate"
+	"epitaph/internal/message"
+	"epitaph/internal/object"
+)
+
+// image is an ELF file. debug/elf is of no use here: it reads the section table
+// at the file's end as it opens, and refuses a file that is truncated.
+type image struct {
+	name     string
+	reader   *io.SectionReader
+	head     []byte // the first bytes, while the file is being opened
+	inflater inflate.Inflater
+
+	order   binary.ByteOrder
+	wide    bool // ELF64
+	kind    elf.Type
+	machine elf.Machine
+
+	id      crash.ModuleID
+	loads   []object.Segment
+	notes   []extent
+	dynamic extent
+
+	sectionTable tableHeader
+	namesIndex   uint64
+	sections     func() []section
+	tags         func() map[elf.DynTag]uint64
+	soname       func() string
+	richness     func() crash.Contents
+	kernels      func() []object.Guest
+	checksum     func() uint32
+	bytes        func() *io.SectionReader // for many small reads
+	linkage      func() linkage
+	debug        sync.Map // a section's name -> func() *io.SectionReader
+
+	problem atomic.Pointer[message.Message]
+}
+
+// extent is a run of the file's bytes.
+type extent struct{ offset, size, align uint64 }
+
+// tableHeader is where the ELF header says the segments or the sections are listed.
+type tableHeader struct{ offset, entrySize, count uint64 }
+
+func newImage(name string, r *io.SectionReader, head []byte, inflater inflate.Inflater) (*image, error) {
+	m := &image{name: name, reader: r, head: head, inflater: inflater}
+	if err := m.readIdent(); err != nil {
+		return nil, err
+	}
+	c := m.fields(head[elf.EI_NIDENT:])
+	m.kind, m.machine = elf.Type(c.u16()), elf.Machine(c.u16())
+	c.u32()  // version
+	c.word() // entry
+	var programs tableHeader
+	programs.offset, m.sectionTable.offset = c.word(), c.word()
+	c.u32() // flags
+	c.u16() // the header's size
+	programs.entrySize, programs.count = c.u16(), c.u16()
+	m.sectionTable.entrySize, m.sectionTable.count, m.namesIndex = c.u16(), c.u16(), c.u16()
+
+	m.sections = sync.OnceValue(m.readSections)
+	m.tags = sync.OnceValue(m.readTags)
+	m.readSegments(programs)
+	return m, nil
+}
+
+func (m *image) readIdent() error {
+	m.wide = len(m.head) > elf.EI_CLASS && elf.Class(m.head[elf.EI_CLASS]) == elf.ELFCLASS64
+	if uint64(len(m.head)) < m.bySize(52, 64) {
+		return message.ELFTooShort.With(message.Args{message.Count: len(m.head)})
+	}
+	if !m.wide && elf.Class(m.head[elf.EI_CLASS]) != elf.ELFCLASS32 {
+		return message.ELFBadHeader.With(message.Args{message.Term: message.Key("term.word-size")})
+	}
+	if m.order = byteOrder(m.head); m.order == nil {
+		return message.ELFBadHeader.With(message.Args{message.Term: message.Key("term.byte-order")})
+	}
+	return nil
+}
+
+func byteOrder(header []byte) binary.ByteOrder {
+	switch data := elf.Data(header[elf.EI_DATA]); {
+	case data == elf.ELFDATA2LSB || isUnorderedKernel(header):
+		return binary.LittleEndian
+	case data == elf.ELFDATA2MSB:
+		return binary.BigEndian
+	}
+	return nil
+}
+
+func (m *image) readSegments(table tableHeader) {
+	size := m.bySize(32, 56)
+	if table.count > 0 && table.entrySize != size {
+		m.damaged("term.program-headers", nil)
+		return
+	}
+	for data := m.read(table.offset, table.count*size); uint64(len(data)) >= size; data = data[size:] {
+		c := m.fields(data)
+		var flags uint64
+		kind := elf.ProgType(c.u32())
+		if m.wide {
+			flags = c.u32()
+		}
+		offset, address, _, fileSize, memorySize := c.word(), c.word(), c.word(), c.word(), c.word()
+		if !m.wide {
+			flags = c.u32()
+		}
+		switch kind {
+		case elf.PT_LOAD:
+			m.loads = append(m.loads, object.Segment{Address: address, Size: memorySize, FileOffset: offset, FileSize: fileSize, Executable: elf.ProgFlag(flags)&elf.PF_X != 0})
+		case elf.PT_NOTE:
+			m.notes = append(m.notes, extent{offset, fileSize, c.word()})
+		case elf.PT_DYNAMIC:
+			m.dynamic = extent{offset: offset, size: fileSize}
+		}
+	}
+}
+
+func (m *image) Arch() arch.Arch {
+	switch {
+	case m.isKernel():
+		return arch.Ascend
+	case m.machine == elf.EM_AARCH64:
+		return arch.ARM64
+	case m.machine == elf.EM_386:
+		return arch.X86
+	case m.machine == elf.EM_RISCV && m.wide:
+		return arch.RISCV64
+	case m.machine == elf.EM_MIPS && m.wide:
+		return arch.MIPS64
+	}
+	// This gives "arm", "x86_64" and "mips", and a readable name for the rest.
+	return arch.Arch(strings.ToLower(strings.TrimPrefix(m.machine.String(), "EM_")))
+}
+
+// bySize picks a structure's size in ELF32 or ELF64.
+func (m *image) bySize(narrow, wide uint64) uint64 {
+	if m.wide {
+		return wide
+	}
+	return narrow
+}
+
+// slice returns as much of a run of bytes as the file has.
+func (m *image) slice(offset, size uint64) *io.SectionReader {
+	end := uint64(m.reader.Size())
+	offset = min(offset, end)
+	return io.NewSectionReader(m.reader, int64(offset), int64(min(size, end-offset)))
+}
+
+// read returns as much of a run of bytes as the file has. The caller bounds size.
+func (m *image) read(offset, size uint64) []byte {
+	if n := uint64(len(m.head)); offset <= n && size <= n-offset {
+		return m.head[offset : offset+size]
+	}
+	r := m.slice(offset, size)
+	return m.readFrom(r, 0, make([]byte, r.Size()))
+}
+
+// readFrom fills buffer from one of the file's sections, as far as that goes.
+func (m *image) readFrom(r io.ReaderAt, offset int64, buffer []byte) []byte {
+	n, err := r.ReadAt(buffer, offset)
+	if n < len(buffer) && !errors.Is(err, io.EOF) {
+		m.unreadable(err)
+	}
+	return buffer[:n]
+}
+
+// fileOffset returns where a loaded address is in the file, and how many bytes follow it in its segment.
+func (m *image) fileOffset(address uint64) (offset, size uint64) {
+	for _, s := range m.loads {
+		if into := address - s.Address; into < s.FileSize {
+			return s.FileOffset + into, s.FileSize - into
+		}
+	}
+	return 0, 0
+}
+
+// damage returns the first problem that reading has met.
+func (m *image) problemSoFar() message.Message {
+	if problem := m.problem.Load(); problem != nil {
+		return *problem
+	}
+	return message.Message{}
+}
+
+func (m *image) report(sentence message.Key, args message.Args) {
+	args[message.File] = m.name
+	m.problem.CompareAndSwap(nil, new(sentence.With(args)))
+}
+
+func (m *image) damaged(part message.Key, cause error) {
+	args := message.Args{message.Term: part}
+	if cause != nil {
+		args[message.Cause] = cause
+	}
+	m.report(message.ELFDamaged, args)
+}
+
+func (m *image) unreadable(cause error) {
+	m.report(message.SymbolFileUnreadable, message.Args{message.Cause: cause})
+}
+
+func (m *image) pastLimit(limit int, what message.Key) {
+	m.report(message.SymbolFileLimit, message.Args{message.Count: limit, message.Term: what})
+}
+
+// holds reports whether the file has all of a run of bytes.
+func (m *image) holds(offset, size uint64) bool {
+	return uint64(m.slice(offset, size).Size()) == size
+}
+
+func (m *image) truncated(needed uint64) {
+	m.report(message.ELFTruncated, message.Args{message.Count: m.reader.Size(), message.OtherCount: needed})
+}
+
+// fields reads a structure's fields in order. Past the end they are zero.
+type fields struct {
+	data  []byte
+	order binary.ByteOrder
+	wide  bool
+}
+
+func (m *image) fields(data []byte) fields { return fields{data, m.order, m.wide} }
+
+var zeros [8]byte
+
+func (f *fields) take(n int) []byte {
+	if len(f.data) < n {
+		f.data = nil
+		return zeros[:n]
+	}
+	field := f.data[:n]
+	f.data = f.data[n:]
+	return field
+}
+
+func (f *fields) u16() uint64 { return uint64(f.order.Uint16(f.take(2))) }
+func (f *fields) u32() uint64 { return uint64(f.order.Uint32(f.take(4))) }
+
+// word reads an address, an offset or a size.
+func (f *fields) word() uint64 {
+	if f.wide {
+		return f.order.Uint64(f.take(8))
+	}
+	return f.u32()
+}

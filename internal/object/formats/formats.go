@@ -1,0 +1,31 @@
+// Package formats lists the formats of symbol files.
+package formats
+
+import (
+	"epitaph/internal/object"
+	"epitaph/internal/object/breakpad"
+	"epitaph/internal/object/elf"
+)
+
+// A Format is one kind of symbol file.
+type Format struct {
+	// Matches tells it by a file's first bytes.
+	Matches func(head []byte) bool
+	// Open reads a file's headers, and gives several objects for a universal binary. Its error is a message.Message.
+	Open func(object.Source) ([]object.Object, error)
+}
+
+var formats = []Format{
+	{elf.Is, elf.Open},
+	{breakpad.Is, breakpad.Open},
+}
+
+// Of returns the format of a file that starts so, or nil.
+func Of(head []byte) *Format {
+	for i := range formats {
+		if formats[i].Matches(head) {
+			return &formats[i]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,66 @@
+// Package pipeline takes crashes through the steps, in their one order. docs/architecture.md follows a crash through them.
+package pipeline
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"epitaph/internal/ascend"
+	"epitaph/internal/crash"
+	"epitaph/internal/diagnose"
+	"epitaph/internal/group"
+	"epitaph/internal/imported"
+	"epitaph/internal/library"
+	"epitaph/internal/locate"
+	"epitaph/internal/match"
+	"epitaph/internal/message"
+	"epitaph/internal/platform"
+	"epitaph/internal/symbolize"
+)
+
+// Inputs is what crashes are resolved against.
+type Inputs struct {
+	match.Inputs
+	Scope crash.Scope
+	// Progress, if set, is called as each step goes on.
+	Progress func(step message.Message, done, total int)
+}
+
+// Run fills in the crashes of logs, and reports on them and on those of exports that were dropped back.
+func Run(logged, reported []*crash.Crash, in Inputs) *crash.Report {
+	in.Shelf = cmp.Or(in.Shelf, &library.Shelf{})
+	if in.Progress == nil {
+		in.Progress = func(message.Message, int, int) {}
+	}
+	for _, c := range logged {
+		locate.Crash(c)
+	}
+	r := &crash.Report{Crashes: imported.Merge(logged, reported)}
+	accepted := matchModules(r, in.Inputs)
+
+	r.Libraries, accepted = symbolize.Crashes(r.Crashes, symbolize.Inputs{Accepted: accepted, Scope: in.Scope, Progress: func(module string, done, total int) {
+		in.Progress(message.ProgressResolving.With(message.Args{message.Module: module}), done, total)
+	}})
+
+	for i, c := range r.Crashes {
+		in.Progress(message.ProgressExplaining.Say(), i, len(r.Crashes))
+		if !in.Scope.IsWhole() {
+			c.Reported = nil // it may tell what the scope holds back
+		}
+		platform.Judge(c)
+		diagnose.Explain(c, accepted)
+		c.Signature = group.Signature(c)
+	}
+	r.Groups = group.Crashes(r.Crashes)
+	return r
+}
+
+func matchModules(r *crash.Report, in match.Inputs) library.Accepted {
+	kernels := ascend.Match(r.Crashes, in.Shelf, in.Choices)
+	in.Choices = kernels.Choices
+	accepted, problems := match.Modules(kernels.Crashes, in)
+	maps.Copy(accepted, kernels.Accepted)
+	r.Problems = slices.Concat(problems, kernels.Problems)
+	return accepted
+}

@@ -1,0 +1,117 @@
+package platform
+
+import (
+	"cmp"
+	"slices"
+
+	"epitaph/internal/arch"
+	"epitaph/internal/crash"
+	"epitaph/internal/message"
+)
+
+// Advisor says where one module's symbols are to be had.
+type Advisor struct {
+	Crash  *crash.Crash
+	Module *crash.Module
+}
+
+// used returns the file that gives the module's names, or a zero one.
+func (a Advisor) used() (file crash.Candidate) {
+	if files := a.Module.Files; len(files) > 0 && files[0].Used {
+		file = files[0]
+	}
+	return file
+}
+
+func (a Advisor) args() message.Args {
+	return message.Args{
+		message.Module: a.Module.Name, message.BuildID: a.Module.ID, message.File: a.used().File, message.Term: ABIFolder(cmp.Or(a.used().ABI, a.Crash.Arch)),
+	}
+}
+
+// Missing is the reason for a module that no file was given for.
+func (a Advisor) Missing() message.Message {
+	m, args := a.Module, a.args()
+	switch {
+	case IsManaged(m.Name):
+		return message.ManagedCode.With(args)
+	case !IsArchive(m.Name) || m.Owner != "":
+		return message.NoFile.Then(a.step()).With(args)
+	case !m.ID.IsZero():
+		return message.NoFileInArchive.Then(a.step()).With(args)
+	case m.ArchiveOffset.Valid:
+		args[message.Offset] = m.ArchiveOffset
+		return message.NeedsArchive.With(args)
+	}
+	args[message.Module] = m.Key
+	return message.OnlyArchive.With(args)
+}
+
+// NoLines is the reason for a frame whose file has no lines, or no names. found is what it does have.
+func (a Advisor) NoLines(found []crash.Location) message.Message {
+	lack, step, args, file := message.NoLines, a.step(), a.args(), a.used()
+	switch {
+	case file.ABI == arch.Ascend:
+		return message.KernelHasNoLines.Say()
+	case file.Contents == crash.HasExports && isSymbolsFile(file.File):
+		return message.EmptySymbols.With(args)
+	case file.Contents == crash.HasExports:
+		lack = message.IsStripped
+	}
+	switch {
+	case step == message.PullFromDevice:
+		step = message.AskSystemMaker
+	case a.Module.Owner == "" && slices.ContainsFunc(found, isRust):
+		step = message.InCargo
+	case step == message.InGradle && lack == message.NoLines:
+		step = message.KeepLinesInGradle
+	}
+	args[message.OtherFile] = a.Module.Richer
+	return lack.Then(step).With(args)
+}
+
+// isSymbolsFile reports whether a file is named as one made to hold symbols.
+func isSymbolsFile(name string) bool {
+	return hasPart(crash.BaseName(name), ".sym", ".dbg", ".debug") || hasPart(name, "debugsymbols/", "symbols.zip!")
+}
+
+// steps has the modules whose symbols come from a place of their own.
+var steps = []struct {
+	stems Names
+	step  message.Step
+}{
+	{NewNames("libflutter"), message.FromFlutter},
+	{NewNames("libil2cpp"), message.InUnity},
+	{NewNames("libunity libmonobdwgc*"), message.FromUnity},
+	{NewNames("libcoreclr libclrjit libhostfxr libhostpolicy libmonosgen* libSystem.*"), message.FromDotNet},
+	{NewNames("libc++_shared libclang_rt.*"), message.FromToolchain},
+}
+
+func (a Advisor) step() message.Step {
+	m, system := a.Module, SystemOf(a.Crash)
+	stem := ParseName(m.Name).Stem
+	for _, s := range steps {
+		if s.stems.Has(stem) {
+			return s.step
+		}
+	}
+	switch {
+	case stem == "libapp" && (system == Android || m.Language == crash.Dart):
+		return message.InFlutter
+	case m.Owner == crash.Vendor:
+		return message.AskVendor
+	case m.Owner == crash.System && (system == Android || system == HarmonyOS):
+		return message.PullFromDevice
+	case m.Owner == crash.System:
+		return message.FromDistribution
+	case m.Owner == crash.Runtime:
+		return message.AskMaker
+	case m.Language == crash.Rust:
+		return message.InCargo
+	case system == Android:
+		return message.InGradle
+	case system == HarmonyOS:
+		return message.InDevEco
+	}
+	return message.InBuild
+}

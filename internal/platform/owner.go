@@ -1,0 +1,60 @@
+package platform
+
+import (
+	"slices"
+	"strings"
+
+	"epitaph/internal/crash"
+)
+
+// Modules are known by their stems.
+var (
+	runtimeModules = NewNames(`libflutter libunity libmono* libcoreclr libclrjit libhostfxr libhostpolicy
+		libSystem.* libxamarin* libclang_rt.* libasan libtsan libubsan liblsan libhwasan libc++_shared
+		libhermes libjsc libreactnative libjvm libjava libjli libpython* python python2* python3*`)
+	vendorModules = NewNames(`libGLES_* libGLESv1_CM_* libGLESv2_adreno libGLESv2_mtk libGLESv2_POWERVR* libEGL_adreno
+		libEGL_mtk libgsl libadreno* libllvm-glnext libllvm-qcom libllvm-qgl libmali* libsrv_um libIMGegl libPVR* vulkan.*
+		libcuda libnvidia-* libGLX_nvidia libnvcuvid`)
+	systemModules = NewNames(`libc libm libdl librt libpthread libc++ libc++abi libstdc++ libgcc_s ld ld-linux* ld-musl-* ld-android
+		linker linker64 vdso linux-vdso linux-gate app_process app_process32 app_process64 appspawn
+		libart libartbase libdvm libopenjdk* libjavacore libsigchain libnativeloader libnativehelper libnativebridge
+		libandroid libandroid_runtime libandroidfw libbinder libbinder_ndk libcutils libutils liblog libhwui libgui libui
+		libEGL libGLESv1_CM libGLESv2 libGLESv3 libvulkan libaaudio* libOpenSLES libwilhelm libmediandk libstagefright*
+		libaudioclient libwebviewchromium libmonochrome*`)
+
+	vendorFolders = []string{"/vendor/", "/odm/", "/system/vendor/", "/chip_prod/"}
+	systemFolders = []string{"/system/", "/system_ext/", "/product/", "/apex/", "/data/dalvik-cache/", "/lib/", "/lib32/", "/lib64/", "/usr/lib/", "/usr/lib32/", "/usr/lib64/"}
+	// Programs and packages installed among the system's files are somebody's own.
+	programFolders = []string{"/app/", "/priv-app/", "/bin/", "/site-packages/", "/dist-packages/", "/node_modules/"}
+)
+
+// OwnerOf says whose code a module is. A library that an app ships is the app's, whatever it is called.
+func OwnerOf(module, path string) crash.Owner {
+	stem := ParseName(module).Stem
+	inFolder := func(folder string) bool { return strings.HasPrefix(path, folder) }
+	within := func(folder string) bool { return strings.Contains(path, folder) }
+	switch {
+	case module == "":
+		return ""
+	case IsManaged(module) || within("webview") && within("/com.") || within("/Trichrome") || within(".trichromelibrary") || within("/WebViewGoogle"):
+		return crash.System
+	case strings.HasPrefix(stem, "libmonochrome"):
+		return crash.System
+	case runtimeModules.Has(stem):
+		return crash.Runtime
+	case slices.ContainsFunc(vendorFolders, inFolder) && !within("/bin/") || vendorModules.Has(stem):
+		return crash.Vendor
+	case inFolder("/data/app") || within(".apk!"):
+		return ""
+	case slices.ContainsFunc(systemFolders, inFolder) && !slices.ContainsFunc(programFolders, within):
+		return crash.System
+	case systemModules.Has(stem) && (!isCommonName(stem) || !within("/")):
+		return crash.System
+	}
+	return ""
+}
+
+// isCommonName reports whether programs have libraries of their own by the name of this one of Android's.
+func isCommonName(stem string) bool {
+	return stem == "libutils" || stem == "liblog" || stem == "libgui" || stem == "libui"
+}

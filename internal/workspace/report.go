@@ -1,0 +1,128 @@
+package workspace
+
+import (
+	"io"
+	"slices"
+	"time"
+
+	"epitaph/internal/crash"
+	"epitaph/internal/group"
+	"epitaph/internal/imported"
+	"epitaph/internal/input/files"
+	"epitaph/internal/input/logs"
+	"epitaph/internal/match"
+	"epitaph/internal/message"
+	"epitaph/internal/pipeline"
+	"epitaph/internal/source"
+)
+
+// Report resolves and explains every crash with the files at hand.
+func (w *Workspace) Report(choices crash.Choices) *crash.Report {
+	return w.reportWithin(crash.Scope{}, choices)
+}
+
+func (w *Workspace) reportWithin(scope crash.Scope, choices crash.Choices) *crash.Report {
+	logged, repeats := w.distinctCrashes()
+	report, sources := w.run(logged, w.reportedCrashes(), choices, scope)
+	report.Inputs = w.describeInputs(report, sources, repeats)
+	return report
+}
+
+// quietAfterCrash is how long a live log must add nothing to a crash for it to count as complete.
+const quietAfterCrash = 500 * time.Millisecond
+
+// Follow reads a log that may never end, and yields a report of each crash as soon as it is complete.
+func (w *Workspace) Follow(name string, log io.Reader, choices crash.Choices, yield func(*crash.Report) bool) error {
+	seen := map[string]bool{}
+	err := logs.Follow(log, quietAfterCrash, func(c *crash.Crash) bool {
+		identity := group.Identity(c)
+		if seen[identity] {
+			return true
+		}
+		seen[identity], c.Source = true, name
+		logged, reported := []*crash.Crash{c}, []*crash.Crash(nil)
+		if c.FromReport {
+			imported.Vet(c)
+			logged, reported = nil, logged
+		}
+		report, _ := w.run(logged, reported, choices, crash.Scope{})
+		return yield(report)
+	})
+	if err != nil {
+		return explain(name, err)
+	}
+	if len(seen) == 0 {
+		return message.InputNoCrash.With(message.Args{message.File: name})
+	}
+	return nil
+}
+
+// run takes the crashes through every step. It also returns the names of the source files that it quoted.
+func (w *Workspace) run(logged, reported []*crash.Crash, choices crash.Choices, scope crash.Scope) (*crash.Report, []string) {
+	r := pipeline.Run(logged, reported, pipeline.Inputs{
+		Inputs:   match.Inputs{Shelf: &w.shelf, Containers: w.containers(), Choices: choices},
+		Scope:    scope,
+		Progress: func(step message.Message, done, total int) { w.meter.begin(step, int64(done), int64(total)) },
+	})
+	return r, source.Attach(r.Crashes, w.sourceFiles())
+}
+
+// distinctCrashes returns a copy of each crash, once however often it was given. repeats
+// holds, for an input with nothing but repeats, the file that gave one of them first.
+func (w *Workspace) distinctCrashes() (crashes []*crash.Crash, repeats map[*input]string) {
+	repeats = map[*input]string{}
+	firstSource := map[string]string{}
+	isReal := func(c *crash.Crash) bool { return c.Dialect != "addresses" }
+	anyReal := slices.ContainsFunc(w.inputs, func(in *input) bool { return slices.ContainsFunc(in.crashes, isReal) })
+	for _, in := range w.inputs {
+		before := len(crashes)
+		for _, c := range in.crashes {
+			// Some file of a build folder is bound to be a column of hex numbers.
+			if !isReal(c) && anyReal && !in.given() {
+				continue
+			}
+			identity := group.Identity(c)
+			if first, repeated := firstSource[identity]; repeated {
+				repeats[in] = first
+				continue
+			}
+			firstSource[identity] = c.Source
+			crashes = append(crashes, c.Clone())
+		}
+		if len(crashes) > before {
+			delete(repeats, in)
+		}
+	}
+	return crashes, repeats
+}
+
+// containers lists the archives that hold libraries, for frames that give an offset into an APK.
+func (w *Workspace) containers() []match.Container {
+	var containers []match.Container
+	indexes := map[*files.File]int{}
+	for _, in := range w.inputs {
+		archive := in.file.Parent
+		if in.symbols == nil || archive == nil {
+			continue
+		}
+		index, known := indexes[archive]
+		if !known {
+			index, indexes[archive] = len(containers), len(containers)
+			containers = append(containers, match.Container{Name: archive.Name})
+		}
+		for _, file := range in.symbols {
+			containers[index].Entries = append(containers[index].Entries, match.Entry{Start: in.file.Start, End: in.file.End, File: file})
+		}
+	}
+	return containers
+}
+
+func (w *Workspace) sourceFiles() []source.File {
+	var sources []source.File
+	for _, in := range w.inputs {
+		if in.file.Kind == files.Text && len(in.crashes)+len(in.reported) == 0 {
+			sources = append(sources, source.File{Name: in.file.Name, Open: in.file.Stream})
+		}
+	}
+	return sources
+}
