@@ -5,8 +5,11 @@ import (
 	"sync"
 )
 
-// A cueSet says whose cues a line holds. Bit i stands for dialects[i].
+// A cueSet says whose cues a line may hold.
 type cueSet uint64
+
+// cueOf returns the bit of dialects[i]. Past 63 dialects some share one, which costs only a pattern tried in vain.
+func cueOf(i int) cueSet { return 1 << (i % 63) }
 
 // lastWordsCue is the bit for what a process says before its stack is printed.
 const lastWordsCue cueSet = 1 << 63
@@ -14,7 +17,7 @@ const lastWordsCue cueSet = 1 << 63
 // A cueIndex finds every cue in one pass over a line, which is how nearly all
 // of a large log is dismissed without a regular expression.
 type cueIndex struct {
-	bucketOf [1 << 16]uint8 // by the hash of a cue's first bytes; 0 is none
+	bucketOf [1 << 16]uint16 // by the hash of a cue's first bytes; 0 is none
 	buckets  [][]cue
 }
 
@@ -31,7 +34,7 @@ func cueHash(window uint32) uint16 { return uint16(window * 2654435761 >> 16) }
 var allCues = sync.OnceValue(func() *cueIndex {
 	index := &cueIndex{buckets: make([][]cue, 1)}
 	for i, d := range dialects {
-		index.add(d.cues, 1<<i)
+		index.add(d.cues, cueOf(i))
 	}
 	index.add(lastWordsCues, lastWordsCue)
 	return index
@@ -46,7 +49,7 @@ func (x *cueIndex) add(cues []string, owner cueSet) {
 		}
 		bucket := &x.bucketOf[cueHash(window)]
 		if *bucket == 0 {
-			*bucket = uint8(min(len(x.buckets), 255)) // past that, cues share the last bucket
+			*bucket = uint16(len(x.buckets))
 			x.buckets = append(x.buckets, nil)
 		}
 		x.buckets[*bucket] = append(x.buckets[*bucket], cue{skeleton, owner})

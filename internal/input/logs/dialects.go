@@ -96,7 +96,7 @@ func (d *dialect) opening(text string) int {
 // opensCrash reports whether any dialect could start a crash at the line.
 func opensCrash(l *line) bool {
 	for i, d := range dialects {
-		if l.cues&(1<<i) != 0 && d.opening(l.text) >= 0 {
+		if l.cues&cueOf(i) != 0 && d.opening(l.text) >= 0 {
 			return true
 		}
 	}

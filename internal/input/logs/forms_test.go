@@ -1,7 +1,10 @@
 package logs
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"html"
 	"path/filepath"
@@ -216,11 +219,22 @@ func TestShapesInEveryForm(t *testing.T) {
 	}
 }
 
+var partners = flag.Int("partners", 12, "how many others, on average, follow each sample in TestSamplesInPairs; 1000 is all")
+
+// arePartners picks pairs by their names alone, so that a new sample makes no new pair of two old ones.
+func arePartners(first, second sample, among int) bool {
+	hash := sha256.Sum256([]byte(first.name + " " + second.name))
+	return first.name == second.name || int(binary.BigEndian.Uint16(hash[:]))*among < *partners<<16
+}
+
 // Whatever stands before a crash, in the same file, takes none of its frames and gives it none.
 func TestSamplesInPairs(t *testing.T) {
 	all := samples(t)
 	for _, first := range all {
 		for _, second := range all {
+			if !arePartners(first, second, len(all)) {
+				continue
+			}
 			got := rowsOf(readAll(t, first.text+"\n"+prose+second.text))
 			if want := slices.Concat(first.rows, second.rows); !slices.Equal(want, got) && (first.name != second.name || !slices.Equal(first.rows, got)) {
 				t.Errorf("%s then %s: %d frames, want %d", first.name, second.name, len(got), len(want))

@@ -140,7 +140,7 @@ func (r *reader) adopt(l *line) bool {
 func (r *reader) open(l *line, interrupted []*draft) bool {
 	masked := maskStringArguments(l.text)
 	for i, dialect := range dialects {
-		if l.cues&(1<<i) == 0 {
+		if l.cues&cueOf(i) == 0 {
 			continue
 		}
 		at := dialect.opening(masked)
