@@ -27,7 +27,7 @@ func (c *Crash) Rebased() *Crash {
 func (f *Frame) rebase() {
 	p := &f.Place
 	if p.Module != nil && (p.Name != "" || f.ID.IsZero()) {
-		f.ID.Build, f.ID.IsTail = p.Module.ID.Build, p.Module.ID.IsTail
+		f.ID = p.Module.ID
 	}
 	if p.Module != nil && p.Name != "" {
 		f.Shared.Owner = p.Module.Owner

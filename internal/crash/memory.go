@@ -14,6 +14,18 @@ type Mapping struct {
 	Perms   string // "r-x"
 	Path    string
 	BuildID string
+	// A minidump knows these too. They are ModuleID's Debug, Code and DebugFile.
+	DebugID, CodeID, DebugFile string
+}
+
+// ID returns all that the mapping says of its module's build.
+func (m *Mapping) ID() ModuleID {
+	return ModuleID{Build: m.BuildID, Debug: m.DebugID, Code: m.CodeID, DebugFile: m.DebugFile}
+}
+
+// SetID is the reverse of ID.
+func (m *Mapping) SetID(id ModuleID) {
+	m.BuildID, m.DebugID, m.CodeID, m.DebugFile = id.Build, id.Debug, id.Code, id.DebugFile
 }
 
 // MappingKind says what a Mapping's Start is. The zero value is a line of

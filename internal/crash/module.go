@@ -3,7 +3,6 @@ package crash
 import (
 	"cmp"
 	"encoding/hex"
-	"slices"
 	"strings"
 
 	"epitaph/internal/message"
@@ -52,8 +51,10 @@ type ModuleID struct {
 	Build string
 	// IsTail marks Bugly's ids, which are the last 32 digits of the real one.
 	IsTail bool
-	// Debug is Breakpad's 33 digits.
+	// Debug is Breakpad's 33 digits. For a PDB it is the GUID, which is Build, and then the age.
 	Debug string
+	// Code is a PE's time stamp and size: see CodeID. DebugFile is the base name of its PDB.
+	Code, DebugFile string
 }
 
 // BuildID returns the ids of a file that has this GNU build id. Breakpad's is its first 16
@@ -65,16 +66,13 @@ func BuildID(digits string) ModuleID {
 	}
 	var guid [16]byte
 	copy(guid[:], id)
-	slices.Reverse(guid[0:4])
-	slices.Reverse(guid[4:6])
-	slices.Reverse(guid[6:8])
-	return ModuleID{Build: digits, Debug: strings.ToUpper(hex.EncodeToString(guid[:])) + "0"}
+	return ModuleID{Build: digits, Debug: strings.ToUpper(guidDigits(guid)) + "0"}
 }
 
 // IsZero reports whether nothing is known of the build.
 func (id ModuleID) IsZero() bool { return id == ModuleID{} }
 
-func (id ModuleID) String() string { return cmp.Or(id.Build, id.Debug) }
+func (id ModuleID) String() string { return cmp.Or(id.Build, id.Debug, id.Code) }
 
 // Language is that of a module's source, where its frames show it and it decides where the symbols are.
 type Language string

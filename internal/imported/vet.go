@@ -24,7 +24,7 @@ func Vet(c *crash.Crash) {
 		f.Evidence = slices.DeleteFunc(f.Evidence, func(m message.Message) bool { return m.IsZero() || m.Key == message.FoundByReport })
 	}
 	for i := range c.Mappings {
-		c.Mappings[i].BuildID = hexOnly(c.Mappings[i].BuildID)
+		c.Mappings[i].SetID(vetID(c.Mappings[i].ID()))
 	}
 	for i := range c.Stacks {
 		c.Stacks[i].Role = oneOf(c.Stacks[i].Role, crash.Allocation, crash.Deallocation, crash.Related)
@@ -36,7 +36,7 @@ func Vet(c *crash.Crash) {
 }
 
 func vetFrame(f *crash.Frame) {
-	f.ID.Build, f.ID.Debug = strings.ToLower(hexOnly(f.ID.Build)), hexOnly(f.ID.Debug)
+	f.ID = vetID(f.ID)
 	f.Role = oneOf(f.Role, crash.Exact, crash.Return, crash.Call)
 	f.Owner = oneOf(f.Owner, crash.System, crash.Vendor, crash.Runtime)
 	f.Shared.Owner = f.Owner
@@ -62,6 +62,11 @@ func oneOf[T ~string](value T, known ...T) T {
 		return value
 	}
 	return ""
+}
+
+func vetID(id crash.ModuleID) crash.ModuleID {
+	id.Build, id.Debug, id.Code, id.DebugFile = strings.ToLower(hexOnly(id.Build)), hexOnly(id.Debug), hexOnly(id.Code), crash.BaseName(id.DebugFile)
+	return id
 }
 
 // hexOnly keeps an id, which may become part of a command, only if it is all hex digits.

@@ -13,8 +13,8 @@ import (
 // memoryMap is what a log says of where modules lay.
 type memoryMap struct {
 	regions []region // by start
-	// buildIDs holds each path's id, or "" where a path has several, as an APK does.
-	buildIDs map[string]string
+	// ids holds each path's id, or a zero one where a path has several, as an APK does.
+	ids map[string]crash.ModuleID
 	// modules holds what frames call each path: they have the SONAME where the maps have the file.
 	modules map[string]string
 }
@@ -27,7 +27,7 @@ type region struct {
 }
 
 func newMemoryMap(c *crash.Crash) *memoryMap {
-	m := &memoryMap{buildIDs: map[string]string{}, modules: map[string]string{}}
+	m := &memoryMap{ids: map[string]crash.ModuleID{}, modules: map[string]string{}}
 	hasData := map[string]bool{}
 	for _, mapping := range c.Mappings {
 		if mapping.Start.Valid {
@@ -36,9 +36,9 @@ func newMemoryMap(c *crash.Crash) *memoryMap {
 		if mapping.Perms != "" && !mapping.IsExecutable() {
 			hasData[mapping.Path] = true
 		}
-		if id, seen := m.buildIDs[mapping.Path]; mapping.BuildID != "" && id != mapping.BuildID {
-			if m.buildIDs[mapping.Path] = mapping.BuildID; seen {
-				m.buildIDs[mapping.Path] = ""
+		if id, seen := m.ids[mapping.Path]; !mapping.ID().IsZero() && id != mapping.ID() {
+			if m.ids[mapping.Path] = mapping.ID(); seen {
+				m.ids[mapping.Path] = crash.ModuleID{}
 			}
 		}
 	}
@@ -85,7 +85,7 @@ func (r *region) chooseOrigin(header crash.Addr, mapsAreWhole bool) {
 func (m *memoryMap) place(f *located) {
 	p := &f.Place
 	if f.id.IsZero() && p.Name != "" && !platform.IsArchive(p.Name) {
-		f.id.Build = m.buildIDs[f.path]
+		f.id = m.ids[f.path]
 	}
 	if p.IsRelative() || !p.Absolute.Valid {
 		return
@@ -101,7 +101,7 @@ func (m *memoryMap) place(f *located) {
 	p.Basis, p.Address = r.basis, crash.At(p.Absolute.Value-r.origin)
 	p.Name, f.path = cmp.Or(p.Name, m.modules[r.Path], crash.ModuleOf(r.Path)), cmp.Or(f.path, r.Path)
 	if f.id.IsZero() {
-		f.id.Build = r.BuildID
+		f.id = r.ID()
 	}
 	if platform.IsArchive(r.Path) {
 		p.MapOffset = r.Offset

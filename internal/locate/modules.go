@@ -80,7 +80,7 @@ func (m *memoryMap) addModules(modules []*crash.Module) []*crash.Module {
 		}
 		module := byPath[r.Path]
 		if module == nil {
-			module = &crash.Module{Name: name, Path: r.Path, ID: crash.ModuleID{Build: m.buildIDs[r.Path]}, Owner: platform.OwnerOf(name, r.Path)}
+			module = &crash.Module{Name: name, Path: r.Path, ID: m.ids[r.Path], Owner: platform.OwnerOf(name, r.Path)}
 			modules, byPath[r.Path] = append(modules, module), module
 		}
 		if r.basis == crash.ImageRelative && (!module.Start.Valid || module.Start.Value == r.origin) {

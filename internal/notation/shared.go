@@ -56,6 +56,8 @@ func ModulesOf(c *crash.Crash) Modules {
 		keepIfEqual(&shared.ID.Build, f.ID.Build)
 		keepIfEqual(&shared.ID.IsTail, f.ID.IsTail)
 		keepIfEqual(&shared.ID.Debug, f.ID.Debug)
+		keepIfEqual(&shared.ID.Code, f.ID.Code)
+		keepIfEqual(&shared.ID.DebugFile, f.ID.DebugFile)
 		keepIfEqual(&shared.MapOffset, f.MapOffset)
 	}
 	return modules

@@ -138,6 +138,8 @@ var moduleMarks = marks[crash.Frame]{
 	text("build id", func(f *crash.Frame) *string { return &f.ID.Build }),
 	flag("end of the id only", func(f *crash.Frame) *bool { return &f.ID.IsTail }, true),
 	text("debug id", func(f *crash.Frame) *string { return &f.ID.Debug }),
+	text("code id", func(f *crash.Frame) *string { return &f.ID.Code }),
+	text("debug file", func(f *crash.Frame) *string { return &f.ID.DebugFile }),
 	address("map offset", func(f *crash.Frame) *crash.Addr { return &f.MapOffset }),
 }
 

@@ -14,6 +14,7 @@ import (
 const (
 	Android   = "Android"
 	HarmonyOS = "HarmonyOS"
+	Windows   = "Windows"
 )
 
 // SystemOf also knows the logs that have no header to say so.

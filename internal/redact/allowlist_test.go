@@ -109,7 +109,7 @@ func TestOnlyListedFieldsSurvive(t *testing.T) {
 		Core Chip Die Serial ID Kind ErrorCode ErrorWords Cause Unit Correction
 		Frame Module Address Basis Role MapOffset ID Kernel Printed Text Shared Answer Kind
 		Answer Status Match Reason Owner Library FileAddress Entry Locations Folded
-		ModuleID Build IsTail Debug
+		ModuleID Build IsTail Debug Code DebugFile
 		Shared Owner
 		KernelHints Corrected Core TilingKey EntryBits Dumped
 		Location Function Symbol Offset File Line Column From Snippet
@@ -133,7 +133,7 @@ func TestOnlyListedFieldsSurvive(t *testing.T) {
 		Files:     "Report Inputs \n Crash Source Line \n Candidate File \n Answer File \n Input Name Within Size Kind Used Crashes Problem Note",
 		Registers: "Crash FaultAddress \n Stack Registers \n Register Name Value Note \n Core Start PC CorrectedPC \n Frame Absolute \n Shared Moved",
 		Memory:    "Crash Excerpts Instructions \n Excerpt Address Bytes \n Instruction Address Bytes Text Current \n Frame Absolute \n Shared Moved",
-		Maps:      "Crash Mappings \n Mapping Kind Start End Offset Perms Path BuildID \n Frame Absolute \n Shared Moved",
+		Maps:      "Crash Mappings \n Mapping Kind Start End Offset Perms Path BuildID DebugID CodeID DebugFile \n Frame Absolute \n Shared Moved",
 		Log:       "Crash Log",
 	}
 	for _, choice := range Choices {

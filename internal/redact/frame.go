@@ -27,7 +27,7 @@ func (r *copier) frame(f crash.Frame) crash.Frame {
 	}
 	copied := crash.Frame{
 		Module:    r.modules.name(f.Module),
-		ID:        crash.ModuleID{Build: f.ID.Build, IsTail: f.ID.IsTail, Debug: f.ID.Debug},
+		ID:        crash.ModuleID{Build: f.ID.Build, IsTail: f.ID.IsTail, Debug: f.ID.Debug, Code: f.ID.Code, DebugFile: crash.BaseName(f.ID.DebugFile)},
 		MapOffset: f.MapOffset,
 		Address:   f.Address,
 		Basis:     f.Basis,

@@ -133,7 +133,10 @@ func (r *copier) register(in crash.Register) crash.Register {
 }
 
 func mapping(m crash.Mapping) crash.Mapping {
-	return crash.Mapping{Kind: m.Kind, Start: m.Start, End: m.End, Offset: m.Offset, Perms: m.Perms, Path: m.Path, BuildID: m.BuildID}
+	return crash.Mapping{
+		Kind: m.Kind, Start: m.Start, End: m.End, Offset: m.Offset, Perms: m.Perms, Path: m.Path, BuildID: m.BuildID,
+		DebugID: m.DebugID, CodeID: m.CodeID, DebugFile: m.DebugFile,
+	}
 }
 
 func excerpt(e crash.Excerpt) crash.Excerpt { return crash.Excerpt{Address: e.Address, Bytes: e.Bytes} }

@@ -99,13 +99,16 @@ type registerJSON struct {
 }
 
 type mappingJSON struct {
-	Kind    crash.MappingKind `json:"kind,omitempty"`
-	Start   crash.Addr        `json:"start"`
-	End     crash.Addr        `json:"end,omitzero"`
-	Offset  crash.Addr        `json:"offset,omitzero"`
-	Perms   string            `json:"perms,omitempty"`
-	Path    string            `json:"path,omitempty"`
-	BuildID string            `json:"buildId,omitempty"`
+	Kind      crash.MappingKind `json:"kind,omitempty"`
+	Start     crash.Addr        `json:"start"`
+	End       crash.Addr        `json:"end,omitzero"`
+	Offset    crash.Addr        `json:"offset,omitzero"`
+	Perms     string            `json:"perms,omitempty"`
+	Path      string            `json:"path,omitempty"`
+	BuildID   string            `json:"buildId,omitempty"`
+	DebugID   string            `json:"debugId,omitempty"`
+	CodeID    string            `json:"codeId,omitempty"`
+	DebugFile string            `json:"debugFile,omitempty"`
 }
 
 type excerptJSON struct {
@@ -126,6 +129,8 @@ type frameJSON struct {
 	BuildID       string            `json:"buildId,omitempty"`
 	BuildIDIsTail bool              `json:"buildIdIsTail,omitempty"`
 	DebugID       string            `json:"debugId,omitempty"`
+	CodeID        string            `json:"codeId,omitempty"`
+	DebugFile     string            `json:"debugFile,omitempty"`
 	Corrected     crash.Addr        `json:"corrected,omitzero"`
 	Kernel        kernelJSON        `json:"kernel,omitzero"`
 	Printed       []locationJSON    `json:"printed,omitempty"`
