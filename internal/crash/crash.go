@@ -49,6 +49,7 @@ type Crash struct {
 	Stacks   []Stack // in the log's order
 	Mappings []Mapping
 	Excerpts Excerpts
+	Dump     *Dump // nil for a log
 	// Notes are about the log as a whole: it holds no addresses, it was cut at a limit.
 	Notes []message.Message
 	// Log is the crash's own lines as they were given.

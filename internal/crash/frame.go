@@ -30,6 +30,9 @@ type Frame struct {
 	Text   string
 	Kernel KernelHints
 	Shared Shared
+	// FoundBy and State are from unwind, which stands for the log where the input is a dump. State may be nil.
+	FoundBy FoundBy
+	State   *FrameState
 
 	Reported *Reported // from imported; may be nil
 	Place    Place     // from locate

@@ -70,4 +70,9 @@ func (excerpts Excerpts) ReadAt(p []byte, address uint64) (n int, err error) {
 }
 
 // Memory returns what is at hand of the process's bytes.
-func (c *Crash) Memory() Memory { return c.Excerpts }
+func (c *Crash) Memory() Memory {
+	if c.Dump != nil {
+		return c.Dump.Memory
+	}
+	return c.Excerpts
+}

@@ -38,6 +38,7 @@ func Vet(c *crash.Crash) {
 func vetFrame(f *crash.Frame) {
 	f.ID = vetID(f.ID)
 	f.Role = oneOf(f.Role, crash.Exact, crash.Return, crash.Call)
+	f.FoundBy = oneOf(f.FoundBy, crash.ByContext, crash.ByCFI, crash.ByLinkRegister, crash.ByFramePointer, crash.ByScan)
 	f.Owner = oneOf(f.Owner, crash.System, crash.Vendor, crash.Runtime)
 	f.Shared.Owner = f.Owner
 	f.Match = oneOf(f.Match, crash.ByBuildID, crash.ByEvidence, crash.ByName, crash.Forced)

@@ -23,6 +23,12 @@ func fill(v reflect.Value) {
 	case *crash.Reported:
 		v.Set(reflect.ValueOf(&crash.Reported{})) // it holds frames again
 		return
+	case *crash.Dump:
+		v.Set(reflect.ValueOf(&crash.Dump{Memory: crash.Excerpts{}}))
+		return
+	case *crash.FrameState:
+		v.Set(reflect.ValueOf(&crash.FrameState{CFA: crash.At(0x1000)}))
+		return
 	case crash.Addr:
 		v.Set(reflect.ValueOf(crash.At(0x1000)))
 		return
@@ -107,7 +113,7 @@ func TestOnlyListedFieldsSurvive(t *testing.T) {
 		Crash Dialect Kind Signal SignalCode Access ABI OS OSVersion Stacks Notes Findings Signature
 		Stack Crashed Role Core Frames Top Origin
 		Core Chip Die Serial ID Kind ErrorCode ErrorWords Cause Unit Correction
-		Frame Module Address Basis Role MapOffset ID Kernel Printed Text Shared Answer Kind
+		Frame Module Address Basis Role FoundBy MapOffset ID Kernel Printed Text Shared Answer Kind
 		Answer Status Match Reason Owner Library FileAddress Entry Locations Folded
 		ModuleID Build IsTail Debug Code DebugFile
 		Shared Owner

@@ -32,6 +32,7 @@ func (r *copier) frame(f crash.Frame) crash.Frame {
 		Address:   f.Address,
 		Basis:     f.Basis,
 		Role:      f.Role,
+		FoundBy:   f.FoundBy,
 		Kernel:    crash.KernelHints{Corrected: f.Kernel.Corrected, Core: f.Kernel.Core, TilingKey: f.Kernel.TilingKey, EntryBits: f.Kernel.EntryBits, Dumped: f.Kernel.Dumped},
 		// The fault's offsets pick the build where no id does.
 		Shared: crash.Shared{Moved: f.Shared.Moved, FaultOffsets: when(f.ID.Build == "", f.Shared.FaultOffsets), Owner: f.Owner},

@@ -124,7 +124,7 @@ func (c *coreJSON) model() *crash.Core {
 
 func (f frameJSON) model() crash.Frame {
 	return crash.Frame{
-		Module: f.Module, Path: f.Path, Address: f.Address, Basis: f.Basis, Role: f.Role, Absolute: f.Absolute, MapOffset: f.MapOffset, Text: f.Text,
+		Module: f.Module, Path: f.Path, Address: f.Address, Basis: f.Basis, Role: f.Role, FoundBy: f.FoundBy, Absolute: f.Absolute, MapOffset: f.MapOffset, Text: f.Text,
 		ID:      crash.ModuleID{Build: f.BuildID, IsTail: f.BuildIDIsTail, Debug: f.DebugID, Code: f.CodeID, DebugFile: f.DebugFile},
 		Printed: each(f.Printed, locationJSON.model),
 		Kernel:  crash.KernelHints{Corrected: f.Corrected, Core: f.Kernel.Core, TilingKey: f.Kernel.TilingKey, EntryBits: f.Kernel.EntryBits, Dumped: f.Kernel.Dumped},

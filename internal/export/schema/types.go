@@ -122,6 +122,7 @@ type frameJSON struct {
 	Address       crash.Addr        `json:"address,omitzero"`
 	Basis         crash.Basis       `json:"basis,omitempty"`
 	Role          crash.FrameRole   `json:"role,omitempty"`
+	FoundBy       crash.FoundBy     `json:"foundBy,omitempty"`
 	Absolute      crash.Addr        `json:"absolute,omitzero"`
 	Moved         crash.Addr        `json:"moved,omitzero"`
 	FaultOffsets  map[string]uint64 `json:"faultOffsets,omitempty"`

@@ -1,0 +1,62 @@
+package object
+
+import (
+	"errors"
+
+	"epitaph/internal/arch"
+	"epitaph/internal/crash"
+)
+
+// Unwinder may hold unwind tables. A library asks each of its files in turn, until one has a rule.
+type Unwinder interface {
+	// Step finds a frame's caller. Its error is ErrNoRule where the tables do not cover the address.
+	Step(callee *Callee) (Caller, error)
+}
+
+// Why a step fails.
+var (
+	ErrNoRule     = errors.New("no unwind rule")
+	ErrBadRule    = errors.New("damaged unwind rule")
+	ErrNoRegister = errors.New("the rule needs a register that is not known")
+	ErrNoMemory   = errors.New("the rule needs memory that is not in the dump")
+)
+
+// Callee is the frame to step out of.
+type Callee struct {
+	// Address is the file's address of the instruction: for a return address, one inside the call.
+	Address uint64
+	// Start is the file's address of the module's first byte, so Address - Start is an RVA.
+	Start uint64
+	// Bias is added to an address of the file to give the process's.
+	Bias uint64
+	// Exact is set if the frame was interrupted, so that it may stand in a prologue, an epilogue or a leaf function.
+	Exact     bool
+	Registers arch.Registers
+	Memory    crash.Memory
+	// Pushed is the Parameters of the step before: how many bytes of arguments this frame has pushed for its own callee.
+	Pushed uint64
+	// IsReturnAddress reports whether an address of the process may follow a call, for rules that search the stack.
+	IsReturnAddress func(address uint64) bool
+}
+
+// Word reads a pointer from the process's memory.
+func (c *Callee) Word(address uint64) (uint64, bool) {
+	return crash.ReadUint(c.Memory, c.Registers.Arch.Wrap(address), c.Registers.Arch.PointerSize())
+}
+
+// Caller is what a step found.
+type Caller struct {
+	// Registers has the caller's sp, the return address as its pc, and only those others that are
+	// really known. Start from Registers.Preserved. A signature may be left on the return address.
+	Registers arch.Registers
+	// CFA is the callee's canonical frame address, which is mostly the caller's sp.
+	CFA crash.Addr
+	// Interrupted is set if the callee was a signal or machine frame, so that the caller's pc is exact.
+	Interrupted bool
+	// Outermost is set if the tables say that there is no caller.
+	Outermost bool
+	// Scanned is set if the rule searched the stack, and took something other than the first word that it tried.
+	Scanned bool
+	// Parameters is how many bytes of arguments the callee takes on the stack. Only Windows on x86 records it.
+	Parameters uint64
+}
