@@ -36,13 +36,13 @@ func PageStart(address uint64) uint64 { return address &^ (PageSize - 1) }
 // Named reads any tool's name for a CPU's instruction set, or gives "".
 func Named(name string) Arch {
 	switch name = strings.ToLower(name); name {
-	case "arm", "arm32", "armeabi", "armeabi-v7a", "armeabi_v7a", "armv7", "armv7l", "aarch32":
+	case "arm", "arm32", "armeabi", "armeabi-v7a", "armeabi_v7a", "armv7", "armv7l", "aarch32", "armv6", "armv7s", "armv7k":
 		return ARM
-	case "arm64", "arm64-v8a", "arm64_v8a", "aarch64":
+	case "arm64", "arm64-v8a", "arm64_v8a", "aarch64", "arm64e", "arm-64", "arm64_32":
 		return ARM64
 	case "x86", "i386", "i686", "ia32":
 		return X86
-	case "x86_64", "x86-64", "amd64", "x64":
+	case "x86_64", "x86-64", "amd64", "x64", "x86_64h":
 		return X8664
 	case "riscv64", "mips", "mips64":
 		return Arch(name)

@@ -25,7 +25,6 @@ const (
 const (
 	FileCore          Key = "file-core"
 	FileMinidump      Key = "file-minidump"
-	FileMachO         Key = "file-mach-o"
 	FileAppleReport   Key = "file-apple-report"
 	FilePE            Key = "file-pe"
 	FilePDB           Key = "file-pdb"

@@ -24,6 +24,9 @@ type extent struct{ address, size uint64 }
 var instructionAlignment = map[elf.Machine]uint64{elf.EM_AARCH64: 4, elf.EM_MIPS: 4, elf.EM_ARM: 2, elf.EM_RISCV: 2}
 
 func readLayout(path string) (*layout, error) {
+	if l, ok := readMachOLayout(path); ok {
+		return l, nil
+	}
 	f, err := elf.Open(path)
 	if err != nil {
 		return nil, err

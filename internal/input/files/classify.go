@@ -42,7 +42,6 @@ var signatures = []struct {
 	{isTombstoneProto, format{kind: Protobuf}},
 
 	{startsWith("MDMP\x93\xa7"), unsupported(message.FileMinidump)},
-	{isMachO, unsupported(message.FileMachO)},
 	{isPE, unsupported(message.FilePE)},
 	{startsWith("Microsoft C/C++ MSF 7.00\r\n", "Microsoft C/C++ program database", "BSJB\x01\x00"), unsupported(message.FilePDB)},
 	{startsWith("!<arch>\ndebian-binary"), packed("term.deb", "dpkg-deb -x FILE FOLDER")},
@@ -98,14 +97,6 @@ func isTar(head []byte) bool {
 	}
 	_, err := tar.NewReader(bytes.NewReader(head)).Next()
 	return err == nil
-}
-
-func isMachO(head []byte) bool {
-	if hasAt(head, 0, "\xca\xfe\xba\xbe", "\xca\xfe\xba\xbf") {
-		// A universal binary counts its architectures where a Java class has its version, from 45 up.
-		return len(head) >= 8 && binary.BigEndian.Uint32(head[4:]) < 45
-	}
-	return hasAt(head, 0, "\xcf\xfa\xed\xfe", "\xce\xfa\xed\xfe", "\xfe\xed\xfa\xcf", "\xfe\xed\xfa\xce")
 }
 
 func isPE(head []byte) bool {

@@ -92,7 +92,7 @@ func TestKindsByContent(t *testing.T) {
 		{"JPEG", jpegFile.String(), "other file-picture"},
 		{"PDF", "%PDF-1.7\n", "other file-document"},
 		{"Java class", "\xca\xfe\xba\xbe\x00\x00\x00\x3d\x00\x1d\x0a\x00\x02\x00\x03", "other file-unknown"},
-		{"universal binary", "\xca\xfe\xba\xbe\x00\x00\x00\x02\x01\x00\x00\x07", "unsupported file-mach-o"},
+		{"universal binary", "\xca\xfe\xba\xbe\x00\x00\x00\x02\x01\x00\x00\x07", "symbols"},
 		{"minidump", "MDMP\x93\xa7\x00\x00", "unsupported file-minidump"},
 		{"Apple .crash", "Incident Identifier: 1\nProcess: Atlas [12]\nCode Type: ARM-64 (Native)\n", "unsupported file-apple-report"},
 		{"Apple .crash, shortened", "Incident Identifier: 1\nThread 0 Crashed:\n", "unsupported file-apple-report"},
@@ -112,7 +112,6 @@ func TestFormatsThatAreNotReadGiveANextStep(t *testing.T) {
 	}
 	for _, test := range []struct{ file, script, key, step string }{
 		{"core", "clang-19 a.c; gdb -batch -ex starti -ex 'generate-core-file core' a.out", "file-core", "gdb -batch"},
-		{"a.o", "clang-19 --target=arm64-apple-macos -c a.c", "file-mach-o", "atos"},
 		{"a.dll", windows, "file-pe", "WinDbg"},
 		{"a.pdb", windows, "file-pdb", "WinDbg"},
 		{"a.a", "clang-19 -c a.c; llvm-ar-19 rc a.a a.o", "file-static-library", "linked into"},

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"strings"
 
+	"epitaph/internal/crash"
 	"epitaph/internal/object"
 )
 
@@ -72,6 +73,9 @@ func ParseHeader(head []byte) (Header, bool) {
 	h := Header{Arch: words[2], Name: words[4]}
 	if strings.Trim(words[3], "0") != "" {
 		h.DebugID = strings.ToUpper(words[3])
+	}
+	if system := words[1]; system == "mac" || system == "ios" { // the id is the UUID, and then an age of 0
+		h.BuildID = crash.UUID(strings.TrimSuffix(h.DebugID, "0")).Build
 	}
 	for line := range strings.Lines(rest) {
 		if words := strings.Fields(line); len(words) > 2 && words[0] == "INFO" && words[1] == "CODE_ID" && isHex(words[2]) {

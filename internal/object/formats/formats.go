@@ -5,6 +5,7 @@ import (
 	"epitaph/internal/object"
 	"epitaph/internal/object/breakpad"
 	"epitaph/internal/object/elf"
+	"epitaph/internal/object/macho"
 )
 
 // A Format is one kind of symbol file.
@@ -17,6 +18,7 @@ type Format struct {
 
 var formats = []Format{
 	{elf.Is, elf.Open},
+	{macho.Is, macho.Open},
 	{breakpad.Is, breakpad.Open},
 }
 
