@@ -56,6 +56,25 @@ func (a Arch) Register(name string) Register {
 	return NoRegister
 }
 
+// RegisterName is the reverse of Register. It gives "" for a number that is not one of ours.
+func (a Arch) RegisterName(number Register) string {
+	if names := firstNames()[a]; number >= 0 && int(number) < len(names) {
+		return names[number]
+	}
+	return ""
+}
+
+var firstNames = sync.OnceValue(func() map[Arch][]string {
+	all := map[Arch][]string{}
+	for a, list := range registerNames {
+		for names := range strings.FieldsSeq(list) {
+			first, _, _ := strings.Cut(names, "/")
+			all[a] = append(all[a], first)
+		}
+	}
+	return all
+})
+
 // OfRegisters tells the instruction set by the names of a thread's registers, or gives "".
 func OfRegisters(has func(names ...string) bool) Arch {
 	switch {
@@ -73,14 +92,22 @@ func OfRegisters(has func(names ...string) bool) Arch {
 
 // Registers is the values that are known in one frame. With its Arch set, the zero value is ready.
 type Registers struct {
-	Arch   Arch
-	known  uint64
-	values [MaxRegisters]uint64
+	Arch Arch
+	// VectorSize is the width in bytes of a scalable vector, by which some frames grow. It is 0 if it is not known.
+	VectorSize uint16
+	known      uint64
+	values     [MaxRegisters]uint64
 }
 
 // Get returns a register's value.
 func (r *Registers) Get(number Register) (value uint64, ok bool) {
-	if number < 0 || number >= MaxRegisters || r.known&(1<<number) == 0 {
+	const arm64VG, riscvVLENB = 46, 0x1c22
+	switch {
+	case number == arm64VG && r.Arch == ARM64:
+		return uint64(r.VectorSize / 8), r.VectorSize != 0
+	case number == riscvVLENB && r.Arch == RISCV64:
+		return uint64(r.VectorSize), r.VectorSize != 0
+	case number < 0 || number >= MaxRegisters || r.known&(1<<number) == 0:
 		return 0, false
 	}
 	return r.values[number], true

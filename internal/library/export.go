@@ -24,7 +24,7 @@ type BreakpadOptions struct {
 }
 
 // WriteBreakpad writes the library as Breakpad text, which gives the same answers
-// but for columns. It holds no code, no types and no variables.
+// but for columns, and unwinds alike. It holds no code, no types and no variables.
 func (l *Library) WriteBreakpad(w io.Writer, module string, options BreakpadOptions) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -42,6 +42,9 @@ func (l *Library) WriteBreakpad(w io.Writer, module string, options BreakpadOpti
 			e.add(breakpad.Range{Start: edges[i], End: edges[i+1]}, answer, covers[i])
 		}
 		edges = edges[len(starts):]
+	}
+	for function := range l.unwindRules {
+		e.AddRules(function)
 	}
 	return e.Close()
 }

@@ -4,30 +4,57 @@ import (
 	"errors"
 	"slices"
 
+	"epitaph/internal/crash"
 	"epitaph/internal/object"
 )
 
-// unwinders returns the files that may have unwind tables, the binary first: a debug file mostly has none.
-func (l *Library) unwinders() (unwinders []object.Unwinder) {
+// each returns the library's files that are a T, the binary first.
+func each[T comparable](l *Library) (found []T) {
 	for _, f := range slices.Concat([]*File{l.binary, l.main}, l.sameBuild) {
-		if u, ok := As[object.Unwinder](f); ok && !slices.Contains(unwinders, u) {
-			unwinders = append(unwinders, u)
+		if capability, ok := As[T](f); ok && !slices.Contains(found, capability) {
+			found = append(found, capability)
 		}
 	}
-	return unwinders
+	return found
 }
 
 // Step finds a frame's caller by the first of the library's files that has a sound rule for it. It fills in callee.Start.
-func (l *Library) Step(callee *object.Callee) (object.Caller, error) {
-	callee.Start = l.layout().Start()
-	failure := object.ErrNoRule
-	for _, u := range l.unwinders() {
+func (l *Library) Step(callee *object.Callee) (best object.Caller, failure error) {
+	callee.Start, failure = l.layout().Start(), object.ErrNoRule
+	for _, u := range each[object.Unwinder](l) {
 		switch caller, err := u.Step(callee); {
+		case errors.Is(err, object.ErrNoRule):
 		case errors.Is(err, object.ErrBadRule):
-			failure = err
-		case !errors.Is(err, object.ErrNoRule):
+			if failure != nil {
+				failure = err
+			}
+		case caller.BodyOnly && callee.Exact:
+			best, failure = caller, err
+		default:
 			return caller, err
 		}
 	}
-	return object.Caller{}, failure
+	return best, failure
+}
+
+// CompareLoaded holds the binary against what a dump has of a module that starts at an address.
+func (l *Library) CompareLoaded(memory crash.Memory, start uint64) object.Comparison {
+	if comparer, ok := As[object.LoadedComparer](l.binary); ok {
+		return comparer.CompareLoaded(memory, start-l.layout().Start())
+	}
+	return object.Comparison{}
+}
+
+// unwindRules yields the rules of every file. Of two for one function the first is taken, as in Step.
+func (l *Library) unwindRules(yield func(object.FunctionRules) bool) {
+	seen := map[object.Range]bool{}
+	for _, lister := range each[object.RuleLister](l) {
+		for function := range lister.UnwindRules {
+			extent := object.Range{Start: function.Rows[0].Address, End: function.End}
+			if !seen[extent] && l.InCode(extent.Start) && !yield(function) {
+				return
+			}
+			seen[extent] = true
+		}
+	}
 }

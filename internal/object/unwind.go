@@ -55,8 +55,30 @@ type Caller struct {
 	Interrupted bool
 	// Outermost is set if the tables say that there is no caller.
 	Outermost bool
+	// BodyOnly is set if the rule does not hold in the function's prologue or epilogue.
+	BodyOnly bool
 	// Scanned is set if the rule searched the stack, and took something other than the first word that it tried.
 	Scanned bool
 	// Parameters is how many bytes of arguments the callee takes on the stack. Only Windows on x86 records it.
 	Parameters uint64
 }
+
+// RuleLister can say its unwind tables in Breakpad's language, for a symbol bundle to carry.
+type RuleLister interface {
+	UnwindRules(yield func(FunctionRules) bool)
+}
+
+// FunctionRules are the rules from the first row's address to End, by the file's addresses.
+type FunctionRules struct {
+	Rows []RulesAt
+	End  uint64
+}
+
+// RulesAt is every rule that holds from an address on.
+type RulesAt struct {
+	Address uint64
+	Rules   []Rule
+}
+
+// Rule gives one of the caller's registers, or ".cfa" or ".ra", by an expression: "$rbx" and ".cfa -16 + ^".
+type Rule struct{ Name, Value string }

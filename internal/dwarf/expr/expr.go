@@ -3,6 +3,7 @@ package expr
 
 import (
 	"errors"
+	"math"
 
 	"epitaph/internal/arch"
 	"epitaph/internal/crash"
@@ -89,7 +90,7 @@ func (m *Machine) pushKnown(value uint64, ok bool, otherwise error) {
 }
 
 func (m *Machine) pushRegister(number uint64) {
-	value, ok := m.Registers.Get(arch.Register(min(number, arch.MaxRegisters)))
+	value, ok := m.Registers.Get(arch.Register(min(number, math.MaxInt16)))
 	m.pushKnown(value+uint64(m.Code.SLEB()), ok, ErrNoRegister)
 }
 
@@ -118,16 +119,23 @@ func (m *Machine) step(op byte) {
 		m.Push(uint64(op - opLit0))
 	case op >= opBreg0 && op <= opBreg31:
 		m.pushRegister(uint64(op - opBreg0))
-	case op >= opConst1u && op <= opConst8s && op%2 == 0:
-		m.Push(m.Code.Uint(1 << ((op - opConst1u) / 2)))
 	case op >= opConst1u && op <= opConst8s:
-		m.Push(uint64(m.Code.Int(1 << ((op - opConst1u) / 2))))
+		m.Push(constant(&m.Code, op))
 	case m.load(op) || m.shuffle(op) || m.compute(op):
 	case m.Other != nil:
 		m.fail(m.Other(m, op))
 	default:
 		m.fail(ErrUnsupported)
 	}
+}
+
+// constant reads the operand of DW_OP_const1u and its kin, which are unsigned and signed in turn.
+func constant(r *Reader, op byte) uint64 {
+	size := 1 << ((op - opConst1u) / 2)
+	if op%2 == 0 {
+		return r.Uint(size)
+	}
+	return uint64(r.Int(size))
 }
 
 func (m *Machine) load(op byte) bool {

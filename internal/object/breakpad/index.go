@@ -27,6 +27,7 @@ type Module struct {
 	base               uint64 // what callers' addresses have over the records'
 	functions, publics []block
 	files, origins     []numbered
+	firstStack         int64 // where the first STACK record is, or 0
 }
 
 // place is where a record's text is, with the records that belong to it.
@@ -113,6 +114,7 @@ func (x *indexer) add(line []byte) bool {
 	case r.skip("INLINE_ORIGIN"):
 		x.origins = appendNumbered(x.origins, &r, here)
 	case r.skip("STACK"):
+		x.firstStack = cmp.Or(x.firstStack, x.offset)
 		if x.inside = false; len(x.publics) > 0 && r.skip("CFI INIT") {
 			x.unwound = append(x.unwound, r.span())
 		}

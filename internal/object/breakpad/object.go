@@ -19,6 +19,7 @@ type file struct {
 	header Header
 	name   string
 	module func() *Module
+	stack  func() *stackIndex
 }
 
 // Open reads a file's header.
@@ -28,7 +29,9 @@ func Open(source object.Source) ([]object.Object, error) {
 		return nil, message.BreakpadBad.Say()
 	}
 	r := source.Reader
-	return []object.Object{&file{header, source.Name, sync.OnceValue(func() *Module { return Read(blockcache.New(r, cachedBlocks).Section()) })}}, nil
+	f := &file{header: header, name: source.Name, module: sync.OnceValue(func() *Module { return Read(blockcache.New(r, cachedBlocks).Section()) })}
+	f.stack = sync.OnceValue(func() *stackIndex { return readStackIndex(f.module(), r.Size()) })
+	return []object.Object{f}, nil
 }
 
 func (f *file) ID() crash.ModuleID {

@@ -33,6 +33,9 @@ type image struct {
 	loads   []object.Segment
 	notes   []extent
 	dynamic extent
+	// These are addresses, from the header and from the segments that say where a part is loaded.
+	entry, dynamicAddress              uint64
+	ehFrameHeader, armIndex, protected object.Range
 
 	sectionTable tableHeader
 	namesIndex   uint64
@@ -44,6 +47,7 @@ type image struct {
 	checksum     func() uint32
 	bytes        func() *io.SectionReader // for many small reads
 	linkage      func() linkage
+	tables       func() []func() unwindTable
 	debug        sync.Map // a section's name -> func() *io.SectionReader
 
 	problem atomic.Pointer[message.Message]
@@ -62,8 +66,8 @@ func newImage(name string, r *io.SectionReader, head []byte, inflater inflate.In
 	}
 	c := m.fields(head[elf.EI_NIDENT:])
 	m.kind, m.machine = elf.Type(c.u16()), elf.Machine(c.u16())
-	c.u32()  // version
-	c.word() // entry
+	c.u32() // version
+	m.entry = c.word()
 	var programs tableHeader
 	programs.offset, m.sectionTable.offset = c.word(), c.word()
 	c.u32() // flags
@@ -124,7 +128,13 @@ func (m *image) readSegments(table tableHeader) {
 		case elf.PT_NOTE:
 			m.notes = append(m.notes, extent{offset, fileSize, c.word()})
 		case elf.PT_DYNAMIC:
-			m.dynamic = extent{offset: offset, size: fileSize}
+			m.dynamic, m.dynamicAddress = extent{offset: offset, size: fileSize}, address
+		case elf.PT_GNU_EH_FRAME:
+			m.ehFrameHeader = object.Range{Start: address, End: endOf(address, fileSize)}
+		case elf.PT_ARM_EXIDX:
+			m.armIndex = object.Range{Start: address, End: endOf(address, fileSize)}
+		case elf.PT_GNU_RELRO:
+			m.protected = object.Range{Start: address, End: endOf(address, memorySize)}
 		}
 	}
 }

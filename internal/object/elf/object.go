@@ -30,7 +30,7 @@ func Open(source object.Source) ([]object.Object, error) {
 	m.id = crash.BuildID(m.buildID())
 	m.soname, m.richness = sync.OnceValue(m.readSONAME), sync.OnceValue(m.readRichness)
 	m.kernels, m.checksum = sync.OnceValue(m.embeddedKernels), sync.OnceValue(m.readChecksum)
-	m.linkage = sync.OnceValue(m.newLinkage)
+	m.linkage, m.tables = sync.OnceValue(m.newLinkage), sync.OnceValue(m.unwindTables)
 	m.bytes = sync.OnceValue(func() *io.SectionReader { return cached(m.reader) })
 	m.head = nil // a build tree has thousands of files that are never looked at again
 	return []object.Object{m}, nil

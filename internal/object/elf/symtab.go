@@ -53,8 +53,8 @@ func (m *image) symtab() *symtab {
 	return nil
 }
 
-// miniDebugInfo opens .gnu_debugdata: an ELF file in xz, with the function symbols that .dynsym lacks.
-func (m *image) miniDebugInfo() *symtab {
+// miniImage opens .gnu_debugdata, which is an ELF file in xz, or gives nil.
+func (m *image) miniImage() *image {
 	s := m.section(".gnu_debugdata")
 	if s == nil {
 		return nil
@@ -67,6 +67,15 @@ func (m *image) miniDebugInfo() *symtab {
 	inner, err := newImage(m.name, inMemory(data), data, m.inflater)
 	if err != nil {
 		m.damaged("term.mini-debug-info", nil)
+		return nil
+	}
+	return inner
+}
+
+// miniDebugInfo returns that file's function symbols, which .dynsym lacks.
+func (m *image) miniDebugInfo() *symtab {
+	inner := m.miniImage()
+	if inner == nil {
 		return nil
 	}
 	table := inner.symtab()
