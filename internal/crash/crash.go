@@ -73,6 +73,7 @@ type Crash struct {
 	Findings     []Finding // the main one first
 	Instructions []Instruction
 	Signature    string
+	Release      string // of the module that is blamed
 }
 
 // Kind says what sort of event a log reports. The zero value is a fatal crash.

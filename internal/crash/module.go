@@ -34,6 +34,8 @@ type Binding struct {
 	Match  Match
 	Status Status
 	Reason message.Message
+	// Release is the part of the file's path that tells it from the other builds that were given.
+	Release string
 	// Caveat qualifies the lines of a file that nothing vouches for.
 	Caveat message.Message
 	// Richer is a refused file with lines, which the user may take for the symbols of the one in use.

@@ -37,6 +37,7 @@ type Library struct {
 	ABI     arch.Arch
 	Owner   Owner
 	Frames  int
+	Release string
 
 	Status Status
 	Match  Match

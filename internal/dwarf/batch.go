@@ -102,11 +102,12 @@ func (d *Data) ask(offset uint64, questions []question, buffers *bufferPool, tex
 
 // An answer is a Result whose strings may not have been read yet.
 type answer struct {
-	frames []frame
-	start  uint64
-	folded []*name
-	wanted *text
-	err    error
+	frames        []frame
+	start         uint64
+	discriminator uint32
+	folded        []*name
+	wanted        *text
+	err           error
 }
 
 type frame struct {
@@ -148,7 +149,7 @@ func (a *answer) merge(later answer) {
 
 func (a *answer) result() Result {
 	var s spelling
-	r := Result{Start: a.start, Wanted: s.text(a.wanted)}
+	r := Result{Start: a.start, Discriminator: int(a.discriminator), Wanted: s.text(a.wanted)}
 	for _, f := range a.frames {
 		named := s.function(f.function)
 		named.File, named.Line, named.Column = s.path(f.file), int(f.line), int(f.column)

@@ -49,6 +49,8 @@ type Result struct {
 	Frames []Frame
 	// Start is the start of the outermost function's range that holds the address.
 	Start uint64
+	// Discriminator tells apart the blocks of the innermost line.
+	Discriminator int
 	// Folded names the other functions at this address.
 	Folded []Frame
 	// Wanted is the recorded name of a .dwo file that is missing.

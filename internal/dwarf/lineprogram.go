@@ -4,9 +4,10 @@ import "slices"
 
 // A row says where the code from an address on came from.
 type row struct {
-	address      uint64
-	file         uint64
-	line, column uint32
+	address       uint64
+	file          uint64
+	line, column  uint32
+	discriminator uint32
 }
 
 // A sequence is a run of rows with rising addresses. Only its place is kept:
@@ -102,13 +103,15 @@ const (
 	opConstAddPC     = 8
 	opFixedAdvancePC = 9
 
-	opEndSequence = 1
-	opSetAddress  = 2
+	opEndSequence      = 1
+	opSetAddress       = 2
+	opSetDiscriminator = 4
 )
 
 // nextRow runs up to the next row, and reports whether the sequence had one.
 func (p *program) nextRow() bool {
 	t := p.table
+	p.discriminator = 0
 	for !p.ended && p.more() {
 		opcode := p.byte()
 		if opcode >= t.opcodeBase {
@@ -189,6 +192,10 @@ func (p *program) runExtended() {
 	case opcode == opSetAddress && length <= 9:
 		p.address = p.uint(uint8(length - 1))
 		p.discarded = p.discarded || p.table.isTombstone(p.address)
+	case opcode == opSetDiscriminator && length > 1:
+		end := p.offset() + length - 1
+		p.discriminator = uint32(p.uleb())
+		p.skip(max(end, p.offset()) - p.offset())
 	case opcode == opEndSequence:
 		p.ended = true
 		fallthrough

@@ -83,6 +83,7 @@ func (v *visit) answer(sorted []uint64) ([]answer, error) {
 			a.frames = make([]frame, 1)
 		}
 		a.frames[0].file, a.frames[0].line, a.frames[0].column = v.path(row.file), row.line, row.column
+		a.discriminator = row.discriminator
 	}
 	v.findScopes()
 	return answers, v.err()

@@ -2,7 +2,6 @@
 package group
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -30,22 +29,13 @@ func Crashes(crashes []*crash.Crash) []crash.Group {
 
 func summarize(group *crash.Group, crashes []*crash.Crash) {
 	// distinct lists the values that the group's crashes have, the commonest first.
-	distinct := func(of func(*crash.Crash) string) []string {
-		var values []string
-		counts := map[string]int{}
-		for _, i := range group.Crashes {
-			if value := of(crashes[i]); value != "" {
-				if counts[value]++; counts[value] == 1 {
-					values = append(values, value)
-				}
-			}
+	distinct := func(of func(*crash.Crash) string) (values []string) {
+		for _, count := range Tally(*group, crashes, of) {
+			values = append(values, count.Value)
 		}
-		slices.SortFunc(values, func(a, b string) int { return cmp.Or(counts[b]-counts[a], strings.Compare(a, b)) })
 		return values
 	}
-	group.Devices = distinct(func(c *crash.Crash) string { return c.Device })
-	group.OSVersions = distinct(func(c *crash.Crash) string { return strings.TrimSpace(c.OS + " " + c.OSVersion) })
-	group.Builds = distinct(buildOf)
+	group.Devices, group.OSVersions, group.Builds = distinct(DeviceOf), distinct(SystemOf), distinct(ReleaseOf)
 
 	// Logcat's and syslog's times have no year, and cannot be ordered among those that have one.
 	times := distinct(func(c *crash.Crash) string { return c.Time })

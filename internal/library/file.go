@@ -24,6 +24,8 @@ import (
 type File struct {
 	object.Object
 	Name string
+	// FoundIn says where a file was found that the user did not give. Only its id may lead to it.
+	FoundIn message.Key
 
 	size     int64
 	parent   *File // the host of an embedded module
@@ -99,6 +101,9 @@ func (f *File) host() *File { return cmp.Or(f.parent, f) }
 
 // Candidate describes the file for a report. contents is empty for one that was read no further than its header.
 func (f *File) Candidate(used bool, contents crash.Contents, verdict message.Message) crash.Candidate {
+	if used && f.FoundIn != "" {
+		verdict = f.FoundIn.Say()
+	}
 	// The sentence stands beside the file's name, so it need not repeat it.
 	return crash.Candidate{File: f.Name, BuildID: f.ID().Build, ABI: f.Arch(), Contents: contents, Used: used, Verdict: verdict.With(message.Args{message.File: ""})}
 }

@@ -14,8 +14,9 @@ import (
 
 // Answer is what a library knows of one address.
 type Answer struct {
-	Locations []crash.Location // the inline chain, innermost first
-	Folded    []string         // the other functions that were given this same code
+	Locations     []crash.Location // the inline chain, innermost first
+	Folded        []string         // the other functions that were given this same code
+	Discriminator int              // of the innermost line
 	// Status is resolved, name-only, stripped, outside or unreadable.
 	Status crash.Status
 	// Reason is empty where all there is to say is that the file has no more, which Contents tells.
@@ -64,7 +65,7 @@ func (l *Library) answer(addresses []uint64) []Answer {
 		if result.Err != nil || !l.InCode(address) {
 			result.Frames = nil
 		}
-		a.Locations = locations(result.Frames, demangler)
+		a.Locations, a.Discriminator = locations(result.Frames, demangler), result.Discriminator
 		l.nameOutermost(a, address, result, covers[i])
 		status, reason := l.judge(address, a.Locations, gaps{result.Err, result.Wanted, result.NeedsSupplement, len(result.Frames) > 0})
 		if a.Status = status; reason.Key != "" {

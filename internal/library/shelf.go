@@ -15,6 +15,7 @@ import (
 type Shelf struct {
 	mu         sync.Mutex
 	files      []*File
+	found      []*File
 	companions []*File
 	byID       map[identity][]*File
 	byLayout   map[layout][]*File
@@ -49,9 +50,14 @@ func (s *Shelf) Set(files []*File) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	before := s.companions
-	s.files, s.companions = slices.Clone(files), nil
+	s.files, s.found, s.companions = nil, nil, nil
 	s.byID, s.byLayout, s.linked = map[identity][]*File{}, map[layout][]*File{}, map[*File][]*File{}
 	for _, f := range files {
+		if f.FoundIn == "" {
+			s.files = append(s.files, f)
+		} else {
+			s.found = append(s.found, f)
+		}
 		if f.IsCompanion() {
 			s.companions = append(s.companions, f)
 			continue
@@ -69,7 +75,7 @@ func (s *Shelf) Set(files []*File) {
 // retire keeps, for Library to check, those libraries whose every file is still here.
 func (s *Shelf) retire(companionsChanged bool) {
 	present := make(map[*File]bool, len(s.files))
-	for _, f := range s.files {
+	for _, f := range slices.Concat(s.files, s.found) {
 		present[f] = true
 	}
 	kept, usable := map[*File]*Library{}, map[*Library]bool{}
@@ -87,7 +93,10 @@ func (s *Shelf) retire(companionsChanged bool) {
 	s.previous, s.current = kept, map[*File]*Library{}
 }
 
-// Files returns the files that Set was given.
+// Found returns the files that were found on this machine.
+func (s *Shelf) Found() []*File { return s.found }
+
+// Files returns the files that the user gave.
 func (s *Shelf) Files() []*File { return s.files }
 
 // Library returns the library that f makes with the other files of its build and their companions. Each

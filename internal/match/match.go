@@ -45,7 +45,7 @@ type matcher struct {
 // Modules gives each module of the located crashes its Binding, and each frame its Fit.
 // The problems are the choices that name no module or no file.
 func Modules(crashes []*crash.Crash, in Inputs) (accepted library.Accepted, problems []message.Message) {
-	m := &matcher{Inputs: in, files: indexFiles(in.Shelf.Files()), codes: map[*library.Library]*code{}}
+	m := &matcher{Inputs: in, files: indexFiles(in.Shelf.Files()).withFound(in.Shelf.Found()), codes: map[*library.Library]*code{}}
 	m.Choices.Files, m.Choices.Bases = byModule(m.Choices.Files), byModule(m.Choices.Bases)
 	processes := make([]*process, len(crashes))
 	var named, frameless, groups []*group

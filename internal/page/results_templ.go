@@ -564,7 +564,7 @@ func occurrences(s *Screen) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = render.GroupFacts(group).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = render.GroupFacts(group, s.Report.Crashes).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -50,7 +50,7 @@ func Run(logged, reported []*crash.Crash, in Inputs) *crash.Report {
 		}
 		platform.Judge(c)
 		diagnose.Explain(c, accepted)
-		c.Signature = group.Signature(c)
+		c.Signature, c.Release = group.Signature(c), group.Release(c)
 	}
 	r.Groups = group.Crashes(r.Crashes)
 	return r
@@ -61,6 +61,10 @@ func matchModules(r *crash.Report, in match.Inputs) library.Accepted {
 	in.Choices = kernels.Choices
 	accepted, problems := match.Modules(kernels.Crashes, in)
 	maps.Copy(accepted, kernels.Accepted)
+	releases := in.Shelf.Releases()
+	for module, lib := range accepted {
+		module.Release = releases.Of(lib)
+	}
 	r.Problems = slices.Concat(problems, kernels.Problems)
 	return accepted
 }

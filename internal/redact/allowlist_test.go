@@ -136,7 +136,7 @@ func TestOnlyListedFieldsSurvive(t *testing.T) {
 		Time:      "Crash Time \n Group First Last",
 		Java:      "Stack Waits",
 		Paths:     "Frame Path",
-		Files:     "Report Inputs \n Crash Source Line \n Candidate File \n Answer File \n Input Name Within Size Kind Used Crashes Problem Note",
+		Files:     "Report Inputs \n Crash Source Line Release \n Library Release \n Group Builds \n Candidate File \n Answer File \n Input Name Within Size Kind Used Crashes Problem Note",
 		Registers: "Crash FaultAddress \n Stack Registers \n Register Name Value Note \n Core Start PC CorrectedPC \n Frame Absolute \n Shared Moved",
 		Memory:    "Crash Excerpts Instructions \n Excerpt Address Bytes \n Instruction Address Bytes Text Current \n Frame Absolute \n Shared Moved",
 		Maps:      "Crash Mappings \n Mapping Kind Start End Offset Perms Path BuildID DebugID CodeID DebugFile \n Frame Absolute \n Shared Moved",

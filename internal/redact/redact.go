@@ -61,6 +61,7 @@ func (r *copier) crash(original *crash.Crash) *crash.Crash {
 		Stacks:     each(c.Stacks, r.stack),
 
 		Source:       when(keep[Files], c.Source),
+		Release:      when(keep[Files], c.Release),
 		Line:         when(keep[Files], c.Line),
 		FaultAddress: when(keep[Registers], c.FaultAddress),
 		Message:      when(keep[Message], c.Message),
@@ -165,6 +166,7 @@ func (r *copier) library(l crash.Library) crash.Library {
 		ABI:     l.ABI,
 		Owner:   l.Owner,
 		Frames:  l.Frames,
+		Release: when(r.keep[Files], l.Release),
 		Status:  l.Status,
 		Match:   l.Match,
 		Reason:  r.message(l.Reason),

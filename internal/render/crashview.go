@@ -76,7 +76,7 @@ func Heading(ctx context.Context, c *crash.Crash) string {
 
 // crashTraits says where and when it happened: "arm64 · Android 14 · org.fernway.atlas".
 func crashTraits(c *crash.Crash) string {
-	return Dotted(string(c.ABI), strings.TrimSpace(c.OS+" "+c.OSVersion), c.Device, c.Process, c.Time)
+	return Dotted(c.Release, string(c.ABI), group.SystemOf(c), c.Device, c.Process, c.Time)
 }
 
 // fact is one row of a list of details. An empty value is not shown.

@@ -95,9 +95,9 @@ func libraryMark(library crash.Library) (glyph, class string) {
 
 func libraryCaption(ctx context.Context, library crash.Library) string {
 	if library.Status == crash.Resolved && library.Match != "" {
-		return Caption(ctx, "match", library.Match)
+		return Dotted(library.Release, Caption(ctx, "match", library.Match))
 	}
-	return Dotted(Caption(ctx, "status", library.Status), Caption(ctx, "match", library.Match), Caption(ctx, "owner", library.Owner))
+	return Dotted(library.Release, Caption(ctx, "status", library.Status), Caption(ctx, "match", library.Match), Caption(ctx, "owner", library.Owner))
 }
 
 // isSameBuildAsUsed reports whether a candidate is of the same build as a file in use, so that choosing it would change nothing.

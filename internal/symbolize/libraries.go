@@ -88,6 +88,7 @@ func describe(outcomes []*outcome) crash.Library {
 		}
 	}
 	slices.Sort(l.Entries)
+	l.Release = lead.Module.Release
 	l.Module, l.Status, l.Match, l.Reason, l.Entries = lead.Module.Name, lead.status, leastSure.Match, leastSure.Caveat, slices.Compact(l.Entries)
 	if lead.status != crash.Resolved {
 		l.Reason, l.Command = lead.reason, lead.Command()

@@ -122,7 +122,7 @@ func (in *input) keep(c *crash.Crash) bool {
 // mayBeLog leaves out the source files of a folder, whose tests and comments may quote stacks.
 func (in *input) mayBeLog() bool {
 	isText := in.file.Kind == files.Text && (in.given() || !in.isSource())
-	return !in.drop.SymbolsOnly && (isText || in.file.Kind == files.Protobuf)
+	return !in.drop.SymbolsOnly && !in.file.InPackage() && (isText || in.file.Kind == files.Protobuf)
 }
 
 var sourceExtensions = strings.Fields(`.c .cc .cpp .cxx .c++ .cce .asc .cu .cuh .h .hh .hpp .hxx .inc .inl .ipp .tcc .def

@@ -32,9 +32,10 @@ func (w *Workspace) reportWithin(scope crash.Scope, choices crash.Choices) *cras
 const quietAfterCrash = 500 * time.Millisecond
 
 // Follow reads a log that may never end, and yields a report of each crash as soon as it is complete.
-func (w *Workspace) Follow(name string, log io.Reader, choices crash.Choices, yield func(*crash.Report) bool) error {
+// Files that have changed are read again for each. pass may be nil, and is given the log's other lines.
+func (w *Workspace) Follow(name string, log io.Reader, choices crash.Choices, yield func(*crash.Report) bool, pass func(line string)) error {
 	seen := map[string]bool{}
-	err := logs.Follow(log, quietAfterCrash, func(c *crash.Crash) bool {
+	err := logs.FollowPassing(log, quietAfterCrash, func(c *crash.Crash) bool {
 		identity := group.Identity(c)
 		if seen[identity] {
 			return true
@@ -45,9 +46,13 @@ func (w *Workspace) Follow(name string, log io.Reader, choices crash.Choices, yi
 			imported.Vet(c)
 			logged, reported = nil, logged
 		}
-		report, _ := w.run(logged, reported, choices, crash.Scope{})
+		changed := w.Refresh()
+		report, sources := w.run(logged, reported, choices, crash.Scope{})
+		if changed {
+			report.Inputs = w.describeInputs(report, sources, nil)
+		}
 		return yield(report)
-	})
+	}, pass)
 	if err != nil {
 		return explain(name, err)
 	}
@@ -59,6 +64,7 @@ func (w *Workspace) Follow(name string, log io.Reader, choices crash.Choices, yi
 
 // run takes the crashes through every step. It also returns the names of the source files that it quoted.
 func (w *Workspace) run(logged, reported []*crash.Crash, choices crash.Choices, scope crash.Scope) (*crash.Report, []string) {
+	w.findFor(slices.Concat(logged, reported))
 	r := pipeline.Run(logged, reported, pipeline.Inputs{
 		Inputs:   match.Inputs{Shelf: &w.shelf, Containers: w.containers(), Choices: choices},
 		Scope:    scope,

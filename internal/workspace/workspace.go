@@ -15,6 +15,9 @@ import (
 // Workspace reads each file once, and keeps libraries open and indexed from one Report to the next.
 // It is not safe for concurrent use.
 type Workspace struct {
+	// System, if set, is searched for the builds that crashes name.
+	System *System
+
 	inflater inflate.Inflater
 	meter    meter
 	inputs   []*input
@@ -28,6 +31,8 @@ type Drop struct {
 	Sources []files.Source
 	// SymbolsOnly keeps the drop's text files from being read as logs.
 	SymbolsOnly bool
+
+	path string // on disk
 }
 
 // New returns an empty workspace. progress may be nil.
@@ -37,7 +42,7 @@ func New(inflater inflate.Inflater, progress func(Progress)) *Workspace {
 
 // FromPath returns the file or folder at path.
 func FromPath(path string) Drop {
-	return Drop{Name: filepath.ToSlash(filepath.Clean(path)), Sources: files.Walk(path)}
+	return Drop{Name: filepath.ToSlash(filepath.Clean(path)), Sources: files.Walk(path), path: path}
 }
 
 // Add reads the drops' logs and identifies their symbol files. What cannot be

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -36,6 +37,12 @@ func newConsole(w io.Writer) *console {
 func isTerminal(w io.Writer) bool {
 	file, ok := w.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+// columnsOf takes a terminal. One that states no size has the usual one.
+func columnsOf(w io.Writer) int {
+	columns, _, _ := term.GetSize(int(w.(*os.File).Fd()))
+	return cmp.Or(max(columns, 0), 80)
 }
 
 // wantsColour follows no-color.org: any value but an empty one turns colour off.

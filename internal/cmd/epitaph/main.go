@@ -6,27 +6,27 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"maps"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
+	"sync/atomic"
 
 	"epitaph/internal/crash"
-	"epitaph/internal/inflate"
-	"epitaph/internal/input/files"
 	"epitaph/internal/message"
+	"epitaph/internal/notation"
 	"epitaph/internal/release"
 	"epitaph/internal/workspace"
 )
 
 const (
-	exitCrashRead = 0
-	exitNoCrash   = 1
-	exitWrongCall = 2
-
-	stdinName = "standard input"
+	exitCrashRead  = 0
+	exitNoCrash    = 1
+	exitWrongCall  = 2
+	exitIncomplete = 3
 )
 
-func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
+func main() { os.Exit(runAs(filepath.Base(os.Args[0]), os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
 
 // command is one call of the program.
 type command struct {
@@ -37,25 +37,37 @@ type command struct {
 	workspace *workspace.Workspace
 }
 
-func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	console := newConsole(stderr)
-	options, err := parseOptions(args)
+// runAs goes by the program's name, which may be that of a link to it.
+func runAs(name string, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	c := command{stdin: stdin, stdout: stdout, console: newConsole(stderr)}
+	asksAboutUs := slices.Contains(args, "--help") || slices.Contains(args, "--version")
 	switch {
+	case strings.HasPrefix(name, "llvm-symbolizer") && !asksAboutUs:
+		return c.llvmSymbolizer(args)
+	case (strings.Contains(name, "addr2line") || namesExecutable(args)) && !asksAboutUs:
+		return c.addr2line(args)
+	}
+	var err error
+	switch c.options, err = parseOptions(args); {
 	case errors.Is(err, flag.ErrHelp):
 		fmt.Fprint(stdout, usage)
 		return 0
 	case err != nil:
-		console.tell(message.Key("command.see-help").With(message.Args{message.Cause: err}))
-		return exitWrongCall
-	case options.version:
+		return c.wrongCall(err)
+	case c.version:
 		fmt.Fprintln(stdout, "epitaph", release.Version)
 		return 0
 	}
-	c := command{options, stdin, stdout, console, workspace.New(inflate.Native, console.progress)}
-	if c.follows() && c.export.Format == workspace.Text && c.export.Scope.IsWhole() && c.output == "" {
+	c.workspace = newWorkspace(c.searchesSystem(), c.console.progress)
+	if c.streams() {
 		return c.follow()
 	}
 	return c.symbolize()
+}
+
+func (c *command) wrongCall(err error) int {
+	c.console.tell(message.Key("command.see-help").With(message.Args{message.Cause: err}))
+	return exitWrongCall
 }
 
 func (c *command) symbolize() int {
@@ -64,6 +76,16 @@ func (c *command) symbolize() int {
 		paths = []string{"-"}
 	}
 	c.add(paths)
+	readStdin := slices.Contains(paths, "-")
+	if !readStdin && !c.workspace.HasLog() && c.export.Format != workspace.SymbolBundle {
+		readStdin = c.addPipedLog()
+	}
+	if len(paths) == 0 && !readStdin {
+		return c.wrongCall(message.Key("command.no-paths").Say())
+	}
+	if err := c.checkOutput(readStdin); err != nil {
+		return c.wrongCall(err)
+	}
 	result := c.workspace.Report(c.choices)
 	told := c.console.tellProblems(result)
 	found := len(result.Crashes) > 0 || c.export.Format == workspace.SymbolBundle && len(c.workspace.Offers(result)) > 0
@@ -73,57 +95,81 @@ func (c *command) symbolize() int {
 		c.console.tell(message.Key("command.no-crash").Say())
 	}
 	// With no crash only JSON has something to say, and an earlier output file is worth more than an empty one.
-	if found || c.export.Format == workspace.JSON {
+	if found || c.export.Format == workspace.JSON && c.view != jsonLines {
 		if err := c.write(result); err != nil {
 			c.console.tell(message.Of(err))
 			return exitWrongCall
 		}
 	}
-	if !found {
+	return c.status(found, told > 0 || lacksLines(result))
+}
+
+func (c *command) status(found, incomplete bool) int {
+	switch {
+	case !found:
 		return exitNoCrash
+	case c.strict && incomplete:
+		return exitIncomplete
 	}
 	return exitCrashRead
 }
 
+// lacksLines reports whether a frame has no line that is the user's own code, or for want of a file may be.
+func lacksLines(r *crash.Report) bool {
+	for _, c := range r.Crashes {
+		for f := range c.Frames {
+			if f.Status != crash.Resolved && (f.Kind.IsOwn() || f.Kind == crash.UnknownCode && f.Status != crash.NoModule && f.Status != crash.Outside) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 func (c *command) follow() int {
 	c.add(nil)
-	c.console.tellProblems(c.workspace.Report(crash.Choices{}))
-	status := exitNoCrash
-	err := c.workspace.Follow(stdinName, c.stdin, c.choices, func(result *crash.Report) bool {
-		c.console.tellProblems(result)
-		if status == exitCrashRead {
+	found, incomplete := false, c.console.tellProblems(c.workspace.Report(crash.Choices{})) > 0
+	var failed error
+	var pass func(string)
+	log := &stoppable{Reader: c.stdin}
+	if c.passThrough {
+		pass = func(line string) {
+			if line = strings.TrimSuffix(line, "\r"); isTerminal(c.stdout) {
+				line = notation.Printable(line)
+			}
+			if _, err := fmt.Fprintln(c.stdout, line); err != nil {
+				failed = err
+				log.stopped.Store(true)
+			}
+		}
+	}
+	err := c.workspace.Follow(stdinName, log, c.choices, func(result *crash.Report) bool {
+		incomplete = c.console.tellProblems(result) > 0 || incomplete || lacksLines(result)
+		if (found || c.passThrough) && c.view != jsonLines {
 			fmt.Fprintln(c.stdout)
 		}
-		status = exitCrashRead
-		return c.write(result) == nil
-	})
+		found, failed = true, c.write(result)
+		return failed == nil
+	}, pass)
+	if failed != nil {
+		c.console.tell(message.Of(failed))
+		return exitWrongCall
+	}
 	if err != nil {
 		c.console.tell(message.Of(err))
 	}
-	return status
+	return c.status(found, incomplete || err != nil)
 }
 
-// add gives the workspace the paths, and the files that -sym and --use name.
-func (c *command) add(paths []string) {
-	var drops []workspace.Drop
-	for _, path := range paths {
-		if path == "-" {
-			drops = append(drops, workspace.Drop{Name: stdinName, Sources: []files.Source{files.FromPipe(stdinName, c.stdin)}})
-		} else {
-			drops = append(drops, workspace.FromPath(path))
-		}
+// stoppable ends a log that nothing more can be said about.
+type stoppable struct {
+	io.Reader
+	stopped atomic.Bool
+}
+
+func (s *stoppable) Read(p []byte) (int, error) {
+	if s.stopped.Load() {
+		return 0, io.EOF
 	}
-	for _, path := range c.symbolPaths {
-		drop := workspace.FromPath(path)
-		drop.SymbolsOnly = true
-		drops = append(drops, drop)
-	}
-	for _, module := range slices.Sorted(maps.Keys(c.choices.Files)) {
-		// Anything else is a file inside a folder or an archive, which the workspace finds by its name.
-		if info, err := os.Stat(c.choices.Files[module]); err == nil && (info.Mode().IsRegular() || info.IsDir()) {
-			drop := workspace.FromPath(c.choices.Files[module])
-			drops, c.choices.Files[module] = append(drops, drop), drop.Name
-		}
-	}
-	c.workspace.Add(drops...)
+	return s.Reader.Read(p)
 }

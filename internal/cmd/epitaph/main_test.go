@@ -29,7 +29,7 @@ type outcome struct {
 
 func epitaph(stdin string, args ...string) outcome {
 	var stdout, stderr bytes.Buffer
-	status := run(args, strings.NewReader(stdin), &stdout, &stderr)
+	status := runAs("epitaph", args, strings.NewReader(stdin), &stdout, &stderr)
 	return outcome{status, stdout.String(), stderr.String()}
 }
 
@@ -179,7 +179,7 @@ func TestFollowingPrintsACrashBeforeTheInputEnds(t *testing.T) {
 	input, feed := io.Pipe()
 	printed, output := io.Pipe()
 	go func() {
-		run([]string{"-sym", exampleLibrary}, input, output, io.Discard)
+		runAs("epitaph", []string{"-sym", exampleLibrary}, input, output, io.Discard)
 		output.Close()
 	}()
 	defer feed.Close()

@@ -12,19 +12,28 @@ import (
 )
 
 const usage = `Usage: epitaph [OPTION...] PATH...
+       epitaph [OPTION...] LIBRARY ADDRESS...
+       epitaph -e FILE [-afipsC] [ADDRESS...]     (as GNU addr2line)
 
 Turns native crash logs into functions, source lines and a likely cause.
 A PATH is a log, a symbol file, an archive or a folder, in any order.
-"-" is standard input. Options may stand anywhere.
+"-" is standard input, and so is a pipe if no log is named. Options may stand
+anywhere.
 
-  --format FORMAT         text (the default), json, markdown, html, bundle,
-                          symbol-bundle or request
+  --format FORMAT         short (the default on a terminal), text (the default
+                          elsewhere), list, json, jsonl, markdown, html,
+                          bundle, symbol-bundle or request
   -o FILE                 write to FILE, not to standard output
   --base MODULE=ADDRESS   the module's load address, in hex
   --use MODULE=FILE       use this file for the module, whatever the checks say
   --entry KERNEL=SYMBOL   the entry that an Ascend kernel was launched at
   -sym PATH               symbols only; with no log named, read standard input
                           and print each crash as it ends
+  --pass-through          with -sym, print the log's other lines too
+  --no-system             use only the files that are named, and not this
+                          machine's debug files or $EPITAPH_SYMBOLS
+  --strict                exit with 3 if a frame of your own code has no line,
+                          or an input has a problem
   -dump FILE, -i FILE     a log, as ndk-stack names it
   --version, --help
 
@@ -44,21 +53,33 @@ Examples:
   adb logcat | epitaph -sym obj/local
   epitaph tombstone_03 --redact --format bundle -o for-the-vendor.html
 
-Exit status: 0 if a crash was read, 1 if none was, 2 for a wrong call.
+Exit status: 0 if a crash was read, 1 if none was, 2 for a wrong call,
+3 with --strict.
 `
 
 type options struct {
-	paths       []string
-	symbolPaths []string
-	export      workspace.ExportOptions
-	output      string
-	choices     crash.Choices
-	version     bool
+	paths                                  []string
+	symbolPaths                            []string
+	export                                 workspace.ExportOptions
+	output                                 string
+	choices                                crash.Choices
+	view                                   view
+	version, strict, noSystem, passThrough bool
 }
 
 // follows reports whether the call is ndk-stack's "adb logcat | ... -sym obj".
 func (o *options) follows() bool {
 	return len(o.symbolPaths) > 0 && (len(o.paths) == 0 || slices.Equal(o.paths, []string{"-"}))
+}
+
+// streams reports whether each crash is written as soon as it is read.
+func (o *options) streams() bool {
+	return o.follows() && (o.export.Format == workspace.Text && o.view != list || o.view == jsonLines) && o.export.Scope.IsWhole() && o.output == ""
+}
+
+// searchesSystem is false wherever a name that the user never gave could go out with an export.
+func (o *options) searchesSystem() bool {
+	return !o.noSystem && !o.export.Redact && o.export.Format != workspace.Request && o.export.Format != workspace.SymbolBundle
 }
 
 func parseOptions(args []string) (*options, error) {
@@ -76,8 +97,8 @@ func parseOptions(args []string) (*options, error) {
 		}
 		o.paths, args = append(o.paths, rest[:taken]...), rest[taken:]
 	}
-	if len(o.paths) == 0 && len(o.symbolPaths) == 0 && !o.version {
-		return nil, message.Key("command.no-paths").Say()
+	if o.passThrough && !o.streams() {
+		return nil, message.Key("command.pass-needs-following").Say()
 	}
 	return o, checkExport(o.export)
 }
@@ -86,6 +107,10 @@ func (o *options) flags() *flag.FlagSet {
 	flags := flag.NewFlagSet("epitaph", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	exportFlags(flags, &o.export)
+	flags.Func("format", "", o.setFormat)
+	flags.BoolVar(&o.strict, "strict", false, "")
+	flags.BoolVar(&o.noSystem, "no-system", false, "")
+	flags.BoolVar(&o.passThrough, "pass-through", false, "")
 	flags.StringVar(&o.output, "o", "", "")
 	flags.BoolVar(&o.version, "version", false, "")
 	flags.Func("sym", "", appendTo(&o.symbolPaths))

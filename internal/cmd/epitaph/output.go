@@ -9,13 +9,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"epitaph/internal/message"
 )
 
 // writeOutput sends what render writes to the file at path, or with no path to stdout.
 func writeOutput(path string, stdout io.Writer, render func(io.Writer) error) error {
-	if path == "" || path == "-" {
+	if info, err := os.Stat(path); path == "" || path == "-" || err == nil && isOpenOn(stdout, info) {
 		buffered := bufio.NewWriterSize(stdout, 64<<10)
 		return errors.Join(render(buffered), buffered.Flush())
 	}
@@ -33,12 +34,32 @@ func writeOutput(path string, stdout io.Writer, render func(io.Writer) error) er
 	return nil
 }
 
+// isOpenOn reports whether a standard stream is that file, as /dev/stdout is.
+func isOpenOn(stream any, info fs.FileInfo) bool {
+	file, ok := stream.(*os.File)
+	if !ok {
+		return false
+	}
+	own, err := file.Stat()
+	return err == nil && os.SameFile(own, info)
+}
+
+// appendToStream writes to a device, a pipe or a descriptor of ours, behind what it has.
+func appendToStream(path string, content []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	return errors.Join(err, file.Close())
+}
+
 // replaceFile leaves at path either what was there or all of content.
 func replaceFile(path string, content []byte) error {
 	mode := fs.FileMode(0o666)
 	if info, err := os.Stat(path); err == nil {
-		if mode = info.Mode(); !mode.IsRegular() { // /dev/stdout or a pipe is written to, not replaced
-			return os.WriteFile(path, content, mode.Perm())
+		if mode = info.Mode(); !mode.IsRegular() || path == "/dev/stderr" || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/") {
+			return appendToStream(path, content)
 		}
 		if path, err = filepath.EvalSymlinks(path); err != nil {
 			return err

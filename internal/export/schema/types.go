@@ -61,6 +61,7 @@ type crashJSON struct {
 	Findings     []findingJSON     `json:"findings,omitempty"`
 	Instructions []instructionJSON `json:"instructions,omitempty"`
 	Signature    string            `json:"signature,omitempty"`
+	Release      string            `json:"release,omitempty"`
 }
 
 type stackJSON struct {
@@ -212,6 +213,7 @@ type libraryJSON struct {
 	Why     phrase          `json:"why,omitzero"`
 	Command messageJSON     `json:"command,omitzero"`
 	Files   []candidateJSON `json:"files,omitempty"`
+	Release string          `json:"release,omitempty"`
 	Entries []string        `json:"entries,omitempty"`
 }
 

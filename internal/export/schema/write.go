@@ -82,7 +82,7 @@ func (w writer) crash(c *crash.Crash) crashJSON {
 		ABI: c.ABI, OS: c.OS, OSVersion: c.OSVersion, Fingerprint: c.Fingerprint, Device: c.Device,
 		AppVersion: c.AppVersion, Time: c.Time, Process: c.Process, CommandLine: c.CommandLine, PID: c.PID,
 		UID: c.UID, Node: c.Node, Log: c.Log,
-		Stacks: each(c.Stacks, w.stack), Notes: each(c.Notes, w.message), Findings: each(c.Findings, w.finding), Signature: c.Signature,
+		Stacks: each(c.Stacks, w.stack), Notes: each(c.Notes, w.message), Findings: each(c.Findings, w.finding), Signature: c.Signature, Release: c.Release,
 		Mappings:     each(c.Mappings, func(m crash.Mapping) mappingJSON { return mappingJSON(m) }),
 		Memory:       each(c.Excerpts, func(e crash.Excerpt) excerptJSON { return excerptJSON(e) }),
 		Instructions: each(c.Instructions, func(i crash.Instruction) instructionJSON { return instructionJSON(i) }),
@@ -133,7 +133,7 @@ func (w writer) finding(f crash.Finding) findingJSON {
 
 func (w writer) library(l crash.Library) libraryJSON {
 	return libraryJSON{
-		Key: l.Key, Module: l.Module, BuildID: l.BuildID, ABI: l.ABI, Owner: l.Owner, Frames: l.Frames, Status: l.Status, Match: l.Match, Entries: l.Entries,
+		Key: l.Key, Module: l.Module, BuildID: l.BuildID, ABI: l.ABI, Owner: l.Owner, Frames: l.Frames, Status: l.Status, Match: l.Match, Entries: l.Entries, Release: l.Release,
 		Reason: w.Text(l.Reason), Why: w.phrase(l.Reason), Command: w.message(l.Command), Files: each(l.Files, w.candidate),
 	}
 }

@@ -22,7 +22,8 @@ type format struct {
 	args        message.Args
 	needsSize   bool           // it cannot be read without its size
 	compression inflate.Format // of a single compressed file
-	isTar       bool           // an archive that is neither this nor compressed is a zip
+	isPackage   bool
+	isTar       bool // an archive that is none of these three is a zip
 }
 
 var unknown = format{kind: Other, problem: message.FileUnknown}
@@ -44,7 +45,7 @@ var signatures = []struct {
 	{startsWith("MDMP\x93\xa7"), unsupported(message.FileMinidump)},
 	{isPE, unsupported(message.FilePE)},
 	{startsWith("Microsoft C/C++ MSF 7.00\r\n", "Microsoft C/C++ program database", "BSJB\x01\x00"), unsupported(message.FilePDB)},
-	{startsWith("!<arch>\ndebian-binary"), packed("term.deb", "dpkg-deb -x FILE FOLDER")},
+	{startsWith(debMagic), format{kind: Archive, needsSize: true, isPackage: true}},
 	{startsWith("!<arch>\n", "!<thin>\n"), unsupported(message.FileStaticLibrary)},
 	{startsWith("\xed\xab\xee\xdb"), packed("term.rpm", "rpm2cpio FILE | cpio -id")},
 	{startsWith("7z\xbc\xaf\x27\x1c"), packed("term.7z", "7z x FILE")},

@@ -115,7 +115,6 @@ func TestFormatsThatAreNotReadGiveANextStep(t *testing.T) {
 		{"a.dll", windows, "file-pe", "WinDbg"},
 		{"a.pdb", windows, "file-pdb", "WinDbg"},
 		{"a.a", "clang-19 -c a.c; llvm-ar-19 rc a.a a.o", "file-static-library", "linked into"},
-		{"p.deb", "chmod -R u=rwX,go=rX p; dpkg-deb -b p", "file-packed", "dpkg-deb -x"},
 		{"a.c.bz2", "bzip2 a.c", "file-packed", "bzip2 -d"},
 	} {
 		t.Run(test.file, func(t *testing.T) {

@@ -91,7 +91,10 @@ type entry struct {
 
 func (e *expansion) addEntries(archive *File, found format, depth int) {
 	list, size := e.listTar, int64(math.MaxInt64) // a compressed tar's size would cost a pass of its own
-	if !found.isTar {
+	archive.isPackage = found.isPackage
+	if found.isPackage {
+		list, size = e.listDeb, archive.content.size()
+	} else if !found.isTar {
 		list, size = e.listZip, archive.content.size()
 	}
 	blocks := blockcache.New(io.NewSectionReader(archive.content, 0, size), 2*concurrentReads)

@@ -41,8 +41,9 @@ type File struct {
 	// Start and End are the span of an entry's data in Parent.
 	Start, End int64
 
-	content content
-	crc     uint32 // of the content, if a zip recorded it
+	isPackage bool
+	content   content
+	crc       uint32 // of the content, if a zip recorded it
 }
 
 // Open returns random access to the content. What is compressed is inflated as

@@ -11,7 +11,8 @@ import (
 // and prose hold such lines too, so a list counts only if it is most of the text.
 type bareLists struct {
 	addresses, names *draft
-	listed, other    int // lines
+	listed, other    int  // lines
+	isHex            bool // an address is more than decimal digits
 }
 
 // maxOtherLines is how much text may stand around a list.
@@ -55,20 +56,23 @@ func (b *bareLists) readAddresses(l *line) bool {
 		path, text = m[1], m[2]
 	}
 	var addresses []crash.Addr
+	isHex := b.isHex
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(" ,;[]", r) }) {
 		if word = strings.ToLower(word); path != "" && word[0] == '-' {
 			continue
 		}
-		// "2024" and "added" are hex too, but only likely to be meant so among others.
-		likely := hasAnyPrefix(word, "0x", "00") && len(word) > 2 || len(word) >= 4 && isNumeric(word) && (strings.ContainsAny(word, "abcdef") || b.addresses != nil || addresses != nil)
-		if !hexAddr(word).Valid || !likely && path == "" {
+		// "added" is hex too. So is "2024", but it is meant so only among others, or where the text has nothing else.
+		isPrefixed := hasAnyPrefix(word, "0x", "00") && len(word) > 2
+		if !hexAddr(word).Valid || path == "" && !isPrefixed && (len(word) < 4 || !isNumeric(word)) {
 			return false
 		}
+		isHex = isHex || isPrefixed || path != "" || strings.ContainsAny(word, "abcdef")
 		addresses = append(addresses, hexAddr(word))
 	}
 	if len(addresses) == 0 {
 		return false
 	}
+	b.isHex = isHex
 	if b.addresses == nil {
 		b.addresses = newDraft(&addressesDialect, l, 0)
 	}
@@ -122,6 +126,9 @@ func (b *bareLists) addName(l *line, frame crash.Frame) {
 // draft returns the list that the text was, or nil.
 func (b *bareLists) draft() *draft {
 	d := b.addresses
+	if !b.isHex && b.other > 0 {
+		d = nil
+	}
 	if b.names != nil && b.names.frames > 1 && (d == nil || d.frames == 1) {
 		d = b.names
 	}

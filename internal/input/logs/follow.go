@@ -11,6 +11,11 @@ import (
 // end of a crash: one also ends when it has had no new line for about the time
 // given. If yield stops it early, one goroutine stays until r's Read returns.
 func Follow(r io.Reader, quiet time.Duration, yield func(*crash.Crash) bool) error {
+	return FollowPassing(r, quiet, yield, nil)
+}
+
+// FollowPassing is Follow, and gives pass each line that is part of no crash.
+func FollowPassing(r io.Reader, quiet time.Duration, yield func(*crash.Crash) bool, pass func(line string)) error {
 	saved := newSavedLines(r)
 	lines, done := make(chan savedLine, 256), make(chan struct{})
 	defer close(done)
@@ -42,7 +47,7 @@ func Follow(r io.Reader, quiet time.Duration, yield func(*crash.Crash) bool) err
 		}
 		ended = l.end
 		return l
-	}, yield)
+	}, yield, pass)
 	if !ended {
 		return nil
 	}

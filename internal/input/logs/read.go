@@ -8,6 +8,7 @@ package logs
 import (
 	"cmp"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -21,7 +22,7 @@ import (
 // The error is a message.Message. The crashes yielded before it are sound.
 func Read(r io.Reader, yield func(*crash.Crash) bool) error {
 	saved := newSavedLines(r)
-	readLines(saved.next, yield)
+	readLines(saved.next, yield, nil)
 	return saved.problem()
 }
 
@@ -40,15 +41,23 @@ type reader struct {
 	seen     map[string]bool // the identities of the drafts that have one
 }
 
-func readLines(next func() savedLine, yield func(*crash.Crash) bool) {
+// readLines gives pass, which may be nil, the lines that are part of no crash.
+func readLines(next func() savedLine, yield func(*crash.Crash) bool, pass func(line string)) {
+	var others *passer
+	if pass != nil {
+		others = &passer{pass: pass, held: map[*draft][]string{}}
+		next, yield = others.watch(next, yield)
+	}
 	r := reader{source: &source{nextSaved: next}, yield: yield, seen: map[string]bool{}}
 	for !r.stopped {
 		l := r.source.next()
 		if l == nil {
 			r.finish()
+			others.settle(&r, math.MaxInt)
 			return
 		}
 		r.read(l)
+		others.settle(&r, l.number)
 		r.flush()
 		r.source.inExport = slices.ContainsFunc(r.drafts, (*draft).isOpenExport)
 	}

@@ -1,0 +1,73 @@
+package render
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"epitaph/internal/crash"
+	"epitaph/internal/group"
+	"epitaph/internal/message"
+	"epitaph/internal/notation"
+)
+
+// List writes a line for each crash, with its log, cause, first own frame and release, and then a line for each group.
+func List(ctx context.Context, w io.Writer, r *crash.Report, t Terminal) error {
+	out := t.open(ctx, w)
+	crashesIn := map[string]int{}
+	for _, c := range r.Crashes {
+		crashesIn[c.Source]++
+	}
+	var rows [][]cell
+	for i, c := range r.Crashes {
+		log := cmp.Or(c.Source, fmt.Sprint(i+1))
+		if crashesIn[c.Source] > 1 {
+			log += prefixed(":", positive(c.Line))
+		}
+		rows = append(rows, summaryRow(ctx, cell{notation.Printable(log), notation.Faint, true}, c, group.ReleaseOf(c)))
+	}
+	out.table(rows)
+	out.Line()
+	out.table(groupRows(ctx, r))
+	return out.Flush()
+}
+
+func groupRows(ctx context.Context, r *crash.Report) (rows [][]cell) {
+	for _, g := range r.Groups {
+		var releases []string
+		counts := group.Tally(g, r.Crashes, group.ReleaseOf)
+		for _, count := range counts {
+			if len(counts) > 1 {
+				count.Value += fmt.Sprintf(" (%d)", count.Crashes)
+			}
+			releases = append(releases, count.Value)
+		}
+		size := fmt.Sprintf("%*dx", len(fmt.Sprint(len(r.Groups[0].Crashes))), len(g.Crashes))
+		rows = append(rows, summaryRow(ctx, cell{text: size, tone: notation.Strong}, r.Crashes[g.Crashes[0]], strings.Join(FirstFew(ctx, releases), ", ")))
+	}
+	return rows
+}
+
+func summaryRow(ctx context.Context, first cell, c *crash.Crash, release string) []cell {
+	place := GroupLabel(ctx, c)
+	if frame, location := ownPlace(c); frame != nil {
+		place += prefixed(" ", location.ShortPlace())
+		if doubts := doubtsOf(ctx, frame); doubts != "" && location.Function != "" {
+			place += " " + message.Label(ctx, "short.doubts", doubts)
+		}
+	}
+	return []cell{first, {text: notation.Printable(Heading(ctx, c))}, {notation.Printable(place), notation.Strong, true}, {text: notation.Printable(release), tone: notation.Faint}}
+}
+
+// doubtsOf says why a frame's answer may be wrong or is absent, or gives "".
+func doubtsOf(ctx context.Context, frame *crash.Frame) string {
+	var doubts []string
+	for _, tag := range frameTags(ctx, frame) {
+		if tag.warning {
+			doubts = append(doubts, tag.text)
+		}
+	}
+	return strings.Join(doubts, ", ")
+}
