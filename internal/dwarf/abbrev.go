@@ -13,10 +13,10 @@ type abbrev struct {
 }
 
 type attribute struct {
-	form     uint16
-	field    field
-	size     int8
-	constant uint32 // for DW_FORM_implicit_const; no field needs more bits
+	name, form uint16
+	field      field
+	size       int8
+	constant   int64 // for DW_FORM_implicit_const
 }
 
 // An abbrevTable finds an abbrev by its code.
@@ -79,9 +79,9 @@ func (c *cursor) abbrev(f format, attributes []attribute) abbrev {
 		if name == 0 && form == 0 {
 			return a
 		}
-		next := attribute{form: form, field: fieldOf(name), size: f.sizeOf(form)}
+		next := attribute{name: uint16(name), form: form, field: fieldOf(name), size: f.sizeOf(form)}
 		if form == formImplicitConst {
-			next.constant = uint32(c.sleb())
+			next.constant = c.sleb()
 		}
 		a.hasCode = a.hasCode || next.field == fieldLowPC || next.field == fieldRanges
 		a.hasSibling = a.hasSibling || next.field == fieldSibling

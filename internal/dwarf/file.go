@@ -11,6 +11,7 @@ import (
 type file struct {
 	info, abbrev, str, strOffsets, rnglists *section
 	line, lineStr, addr, ranges, aranges    *section
+	loc, loclists, types                    *section
 
 	isSplit    bool
 	supplement *file
@@ -30,7 +31,8 @@ func newFile(object Object, suffix string, pages *pageCache) *file {
 	return &file{
 		info: open("info"), abbrev: open("abbrev"), str: open("str"), strOffsets: open("str_offsets"),
 		rnglists: open("rnglists"), line: open("line"), lineStr: open("line_str"), addr: open("addr"),
-		ranges: open("ranges"), aranges: open("aranges"), isSplit: suffix != "",
+		ranges: open("ranges"), aranges: open("aranges"), loc: open("loc"), loclists: open("loclists"), types: open("types"),
+		isSplit: suffix != "",
 	}
 }
 

@@ -106,7 +106,7 @@ type dwpIndex struct {
 // contribution returns one unit's parts of a package as a file of their own.
 func (p dwpIndex) contribution(whole *file, row uint64) *file {
 	// Code 8 is .debug_macro in GNU's version 2, whose units never ask for range lists.
-	const info, abbrev, strOffsets, rnglists = 1, 3, 6, 8
+	const info, abbrev, locations, strOffsets, rnglists = 1, 3, 5, 6, 8
 	c := p.section.at(0)
 	cell := func(row, column uint64) uint64 { return c.element(p.section, p.table, row*p.columns+column, 4) }
 	part := func(s *section, code uint64) *section {
@@ -121,6 +121,7 @@ func (p dwpIndex) contribution(whole *file, row uint64) *file {
 		isSplit: true, str: whole.str, lineStr: whole.lineStr,
 		info: part(whole.info, info), abbrev: part(whole.abbrev, abbrev),
 		strOffsets: part(whole.strOffsets, strOffsets), rnglists: part(whole.rnglists, rnglists),
+		loc: part(whole.loc, locations), loclists: part(whole.loclists, locations), types: whole.types.part(0, 0),
 	}
 }
 
