@@ -12,7 +12,7 @@ import (
 
 // layers lists every package, lowest first. A package may import only from lower layers.
 var layers = []string{
-	"arch blockcache dwarf inflate message names narrow policy release ../static",
+	"arch blockcache dwarf inflate java message names narrow policy release ../static",
 	"crash ../web",
 	"dwarf/expr export/schema insn notation object platform",
 	"postfix",
@@ -21,7 +21,7 @@ var layers = []string{
 	"object/formats",
 	"input/dump",
 	"input/* library",
-	"ascend imported match symbolize unwind",
+	"ascend imported match retrace symbolize unwind",
 	"diagnose group",
 	"pipeline redact render",
 	"export",

@@ -27,6 +27,8 @@ type Answer struct {
 	Locations []Location
 	// Folded names the other functions that the linker gave this same code.
 	Folded []string
+	// Readings are the inline chains that a Java frame may stand for, where its mapping allows several.
+	Readings [][]Location
 }
 
 // Depth is how much an answer tells beyond what the log printed.

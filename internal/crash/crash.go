@@ -59,6 +59,8 @@ type Crash struct {
 	FromReport bool
 	// Reported is the cause that such an export gives for this crash, or nil.
 	Reported *ReportedFinding
+	// ReportedJava is the Java names that such an export gives outside its frames, or nil.
+	ReportedJava *ReportedJava
 
 	// Filled in by locate. match adds the modules that only the code tells of.
 
@@ -67,6 +69,10 @@ type Crash struct {
 	// Filled in by match.
 
 	Arch arch.Arch // ABI, or else that of the files
+
+	// Filled in by retrace, which puts the original Java names into Message.
+
+	PrintedMessage string // what Message was, if that changed it
 
 	// Filled in by diagnose.
 
@@ -118,7 +124,8 @@ type Stack struct {
 	State   string // in a thread dump: "Blocked", "Native"
 	// Waits are a thread dump's lock lines: "waiting to lock <0x0a1b> (a X) held by thread 12".
 	Waits     []string
-	Core      *Core // in an Ascend fault, in place of a thread
+	Core      *Core   // in an Ascend fault, in place of a thread
+	Thrown    *Thrown // the Java exception whose stack this is
 	Registers []Register
 	Frames    []Frame
 	// Linked is where the link register points, resolved like a frame, if the thread stands in no file.

@@ -61,6 +61,7 @@ func reportedOf(f *crash.Frame) *crash.Reported {
 // learn files what a report says of a crash. stacks pairs the report's stacks with the original's.
 func (a *answers) learn(reported *crash.Crash, copied *view, original *crash.Crash, stacks map[int]int) {
 	givesFinding := learnFinding(reported, original, original == copied.crash)
+	learnJava(reported, original, stacks)
 	for s := range reported.Stacks {
 		for i := range reported.Stacks[s].Frames {
 			theirs, detached := &reported.Stacks[s].Frames[i], &copied.detached.Stacks[s].Frames[i]
@@ -70,7 +71,7 @@ func (a *answers) learn(reported *crash.Crash, copied *view, original *crash.Cra
 				if givesFinding {
 					reportedOf(f).Copy = theirs
 				}
-				if given.Depth() == crash.TellsNothing {
+				if given.Depth() == crash.TellsNothing && !isRetraced(theirs) {
 					a.passedOver[f] = append(a.passedOver[f], given.Source)
 				} else {
 					reportedOf(f).Answers = append(reportedOf(f).Answers, given)

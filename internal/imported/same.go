@@ -83,6 +83,9 @@ func sameFrames(a, b *crash.Stack) bool {
 	if len(a.Frames) > len(b.Frames) || len(a.Frames) < len(b.Frames) && !isCut {
 		return false
 	}
+	if differ(printedClass(a), printedClass(b)) {
+		return false
+	}
 	for i := range a.Frames {
 		if !sameFrame(&a.Frames[i], &b.Frames[i]) {
 			return false
@@ -96,6 +99,8 @@ func sameFrame(a, b *crash.Frame) bool {
 	case a.Text == crash.OmittedFrame || b.Text == crash.OmittedFrame:
 		return true
 	case differ(a.ID.Build, b.ID.Build), differ(a.ID.Debug, b.ID.Debug), a.Kernel != b.Kernel, (a.Text == "") != (b.Text == ""):
+		return false
+	case differ(javaText(a), javaText(b)):
 		return false
 	case differ(a.Module, b.Module) && !crash.IsStandIn(a.Module) && !crash.IsStandIn(b.Module):
 		return false

@@ -27,7 +27,7 @@ func Vet(c *crash.Crash) {
 		c.Mappings[i].SetID(vetID(c.Mappings[i].ID()))
 	}
 	for i := range c.Stacks {
-		c.Stacks[i].Role = oneOf(c.Stacks[i].Role, crash.Allocation, crash.Deallocation, crash.Related)
+		c.Stacks[i].Role = oneOf(c.Stacks[i].Role, crash.Allocation, crash.Deallocation, crash.Related, crash.Cause, crash.Suppressed)
 	}
 	for f := range c.Frames {
 		vetFrame(f)
@@ -50,6 +50,11 @@ func vetFrame(f *crash.Frame) {
 	f.Printed = slices.Clone(f.Printed)
 	for i := range f.Printed {
 		f.Printed[i].From, f.Printed[i].Snippet = crash.FromLog, nil
+	}
+	for _, chain := range f.Readings {
+		for i := range chain {
+			chain[i].From = crash.FromReport
+		}
 	}
 	for i := range f.Locations {
 		if l := &f.Locations[i]; l.From != crash.FromLog {

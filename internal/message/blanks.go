@@ -24,15 +24,17 @@ const (
 	OtherCount   Blank = "otherCount"
 	Term         Blank = "term" // words of our own, never the user's: "AVX2", "read", "64 MiB"
 	OtherTerm    Blank = "otherTerm"
+	SystemClass  Blank = "systemClass" // of the Java platform: "java.io.IOException"
 )
 
 // Blanks that redaction drops.
 const (
 	File      Blank = "file" // an input file's name
 	OtherFile Blank = "otherFile"
-	Path      Blank = "path"   // a path on a device or a build machine
-	Value     Blank = "value"  // a register's value, an absolute address, bytes of memory
-	Quote     Blank = "quote"  // text from the log, such as an abort message
-	Thread    Blank = "thread" // a thread's or a process's name or id
-	Cause     Blank = "cause"  // the text of an error
+	Path      Blank = "path"     // a path on a device or a build machine
+	Value     Blank = "value"    // a register's value, an absolute address, bytes of memory
+	Quote     Blank = "quote"    // text from the log, such as an abort message
+	Thread    Blank = "thread"   // a thread's or a process's name or id
+	JavaName  Blank = "javaName" // a class or a method of the app
+	Cause     Blank = "cause"    // the text of an error
 )

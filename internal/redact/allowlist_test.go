@@ -111,7 +111,8 @@ func TestOnlyListedFieldsSurvive(t *testing.T) {
 	want := fields(`
 		Report Crashes Groups Libraries
 		Crash Dialect Kind Signal SignalCode Access ABI OS OSVersion Stacks Notes Findings Signature
-		Stack Crashed Role Core Frames Top Origin
+		Stack Crashed Role Core Thrown Frames Top Origin
+		Thrown Shared
 		Core Chip Die Serial ID Kind ErrorCode ErrorWords Cause Unit Correction
 		Frame Module Address Basis Role FoundBy MapOffset ID Kernel Printed Text Shared Answer Kind
 		Answer Status Match Reason Owner Library FileAddress Entry Locations Folded
@@ -129,12 +130,12 @@ func TestOnlyListedFieldsSurvive(t *testing.T) {
 	}
 
 	comeBack := map[Kind]string{
-		Message:   "Crash Message Causes \n Core ErrorText",
+		Message:   "Crash Message Causes \n Core ErrorText \n Thrown Throwable \n Throwable Message",
 		Threads:   "Stack Title TID State",
 		Process:   "Crash Process AppVersion CommandLine PID UID Node \n Group Builds",
 		Device:    "Crash Device Fingerprint \n Group Devices",
 		Time:      "Crash Time \n Group First Last",
-		Java:      "Stack Waits",
+		Java:      "Stack Waits \n Answer Readings \n Thrown Throwable Printed \n Throwable Class",
 		Paths:     "Frame Path",
 		Files:     "Report Inputs \n Crash Source Line Release \n Library Release \n Group Builds \n Candidate File \n Answer File \n Input Name Within Size Kind Used Crashes Problem Note",
 		Registers: "Crash FaultAddress \n Stack Registers \n Register Name Value Note \n Core Start PC CorrectedPC \n Frame Absolute \n Shared Moved",

@@ -21,6 +21,7 @@ var fixedTexts = map[string]bool{
 }
 
 func (r *copier) frame(f crash.Frame) crash.Frame {
+	f = r.unretraced(f)
 	anonymous := f.Module == "" || f.Status == crash.NoModule && !platform.IsManaged(f.Module)
 	if anonymous && !r.keep[Paths] {
 		f.Module = ""
@@ -78,6 +79,7 @@ func (r *copier) answer(f *crash.Frame) crash.Answer {
 		Entry:       f.Entry,
 		BaseFrom:    when(f.Basis == crash.Absolute && f.BaseFrom == crash.BaseInferred, f.BaseFrom),
 		Folded:      each(f.Folded, r.function),
+		Readings:    each(when(r.keep[Java], f.Readings), func(chain []crash.Location) []crash.Location { return each(chain, r.location) }),
 
 		File: when(r.keep[Files], f.File),
 	}

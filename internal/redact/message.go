@@ -12,7 +12,7 @@ import (
 var publicBlanks = []message.Blank{
 	message.Module, message.BuildID, message.OtherBuildID, message.ABI, message.OtherABI, message.Signal,
 	message.Function, message.OtherFunc, message.Place, message.Offset, message.OtherOffset, message.EndOffset,
-	message.Instruction, message.Register, message.Count, message.OtherCount, message.Term, message.OtherTerm,
+	message.Instruction, message.Register, message.Count, message.OtherCount, message.Term, message.OtherTerm, message.SystemClass,
 }
 
 // privateBlanks come back with their kind.
@@ -23,12 +23,13 @@ var privateBlanks = map[message.Blank]Kind{
 	message.Path:      Paths,
 	message.Value:     Registers,
 	message.Quote:     Message,
+	message.JavaName:  Java,
 	message.Thread:    Threads,
 }
 
 // message keeps the blanks that may stay.
 func (r *copier) message(m message.Message) message.Message {
-	if m.IsQuotation() && !r.keep[Message] {
+	if m.IsQuotation() && (!r.keep[Message] || r.hidesRetraced) {
 		return message.Message{}
 	}
 	args := message.Args{}
@@ -37,6 +38,7 @@ func (r *copier) message(m message.Message) message.Message {
 		part, isPart := value.(message.Message)
 		switch text := m.Arg(blank); {
 		case isPrivate && !r.keep[kind], !isPrivate && !slices.Contains(publicBlanks, blank):
+		case blank == message.Quote && r.hidesRetraced:
 		case isPart:
 			args[blank] = r.message(part)
 		case isPrivate:

@@ -16,8 +16,8 @@ func Report(r *crash.Report, keep Keep) *crash.Report {
 	copier := &copier{keep: keep, modules: newModuleNames(r, keep)}
 	redacted := &crash.Report{Crashes: each(r.Crashes, copier.crash)}
 	redacted.Groups = group.Crashes(redacted.Crashes)
-	copier.hidden = nil
-	redacted.Libraries = each(r.Libraries, copier.library)
+	copier.hidden, copier.hidesRetraced = nil, false
+	redacted.Libraries = each(copier.withoutMappings(r.Libraries), copier.library)
 	if keep[Files] {
 		redacted.Inputs = each(r.Inputs, copier.input)
 	}
@@ -29,6 +29,8 @@ type copier struct {
 	modules *moduleNames
 	// hidden is the Java and script names that were taken out of the current crash's frames.
 	hidden map[string]bool
+	// hidesRetraced is set if the current crash's text holds retraced names that are to stay out.
+	hidesRetraced bool
 }
 
 func each[T any](list []T, copyOne func(T) T) []T {
@@ -48,7 +50,7 @@ func (r *copier) crash(original *crash.Crash) *crash.Crash {
 		detach = original.Rebased // moved addresses would not agree with what is put back
 	}
 	c, keep := detach(), r.keep
-	r.hidden = map[string]bool{}
+	r.hidden, r.hidesRetraced = map[string]bool{}, !keep[Java] && hasRetracedText(c)
 	copied := &crash.Crash{
 		Dialect:    word(c.Dialect),
 		Kind:       c.Kind,
@@ -80,6 +82,7 @@ func (r *copier) crash(original *crash.Crash) *crash.Crash {
 		Instructions: each(when(keep[Memory], c.Instructions), instruction),
 		Log:          when(keep[Log], c.Log),
 	}
+	r.javaMessage(copied, c)
 	copied.Notes = r.messages(c.Notes)
 	copied.Findings = each(c.Findings, r.finding)
 	copied.Signature = group.Signature(copied)
@@ -94,6 +97,7 @@ func (r *copier) stack(s crash.Stack) crash.Stack {
 		Crashed: s.Crashed,
 		Role:    s.Role,
 		Core:    r.core(s.Core),
+		Thrown:  r.thrown(s.Thrown),
 		Frames:  each(s.Frames, r.frame),
 		Top:     s.Top,
 		Origin:  s.Origin,

@@ -97,7 +97,7 @@ func (c *crashJSON) model() *crash.Crash {
 		SignalCode: c.SignalCode, FaultAddress: c.FaultAddress, Access: c.Access, Message: c.Message, Causes: c.Causes,
 		ABI: c.ABI, OS: c.OS, OSVersion: c.OSVersion, Fingerprint: c.Fingerprint, Device: c.Device,
 		AppVersion: c.AppVersion, Time: c.Time, Process: c.Process, CommandLine: c.CommandLine, PID: c.PID,
-		UID: c.UID, Node: c.Node, Log: c.Log,
+		UID: c.UID, Node: c.Node, Log: c.Log, PrintedMessage: c.PrintedMessage,
 		Stacks: each(c.Stacks, stackJSON.model), Notes: each(c.Notes, messageJSON.model), Findings: each(c.Findings, findingJSON.model),
 		Mappings: each(c.Mappings, func(m mappingJSON) crash.Mapping { return crash.Mapping(m) }),
 		Excerpts: each(c.Memory, func(e excerptJSON) crash.Excerpt { return crash.Excerpt(e) }),
@@ -107,7 +107,7 @@ func (c *crashJSON) model() *crash.Crash {
 func (s stackJSON) model() crash.Stack {
 	return crash.Stack{
 		Title: s.Title, Crashed: s.Crashed, Role: s.Role, TID: s.TID, State: s.State, Waits: s.Waits,
-		Core: s.Core.model(), Frames: each(s.Frames, frameJSON.model),
+		Core: s.Core.model(), Thrown: s.Thrown.model(), Frames: each(s.Frames, frameJSON.model),
 		Registers: each(s.Registers, func(r registerJSON) crash.Register { return crash.Register{Name: r.Name, Value: r.Value} }),
 	}
 }
@@ -131,7 +131,7 @@ func (f frameJSON) model() crash.Frame {
 		Shared:  crash.Shared{Moved: f.Moved, FaultOffsets: f.FaultOffsets},
 		Answer: crash.Answer{
 			Status: f.Status, Match: f.Match, Owner: f.Owner, Library: f.Library, Entry: f.Entry, Base: f.Base, BaseFrom: f.BaseFrom, Folded: f.Folded,
-			FileAddress: f.ELFAddress, Locations: each(f.Locations, locationJSON.model),
+			FileAddress: f.ELFAddress, Locations: each(f.Locations, locationJSON.model), Readings: readingsModel(f.Readings),
 		},
 	}
 }

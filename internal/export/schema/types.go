@@ -31,37 +31,38 @@ type messageJSON struct {
 }
 
 type crashJSON struct {
-	Source       string            `json:"source,omitempty"`
-	Line         int               `json:"line,omitempty"`
-	Dialect      string            `json:"dialect"`
-	Kind         crash.Kind        `json:"kind,omitempty"`
-	Signal       string            `json:"signal,omitempty"`
-	SignalCode   string            `json:"signalCode,omitempty"`
-	FaultAddress crash.Addr        `json:"faultAddress,omitzero"`
-	Access       crash.Access      `json:"access,omitempty"`
-	Message      string            `json:"message,omitempty"`
-	Causes       []string          `json:"causes,omitempty"`
-	ABI          arch.Arch         `json:"abi,omitempty"`
-	OS           string            `json:"os,omitempty"`
-	OSVersion    string            `json:"osVersion,omitempty"`
-	Fingerprint  string            `json:"fingerprint,omitempty"`
-	Device       string            `json:"device,omitempty"`
-	AppVersion   string            `json:"appVersion,omitempty"`
-	Time         string            `json:"time,omitempty"`
-	Process      string            `json:"process,omitempty"`
-	CommandLine  string            `json:"commandLine,omitempty"`
-	PID          int               `json:"pid,omitempty"`
-	UID          string            `json:"uid,omitempty"`
-	Node         string            `json:"node,omitempty"`
-	Stacks       []stackJSON       `json:"stacks"`
-	Mappings     []mappingJSON     `json:"mappings,omitempty"`
-	Memory       []excerptJSON     `json:"memory,omitempty"`
-	Notes        []messageJSON     `json:"notes,omitempty"`
-	Log          string            `json:"log,omitempty"`
-	Findings     []findingJSON     `json:"findings,omitempty"`
-	Instructions []instructionJSON `json:"instructions,omitempty"`
-	Signature    string            `json:"signature,omitempty"`
-	Release      string            `json:"release,omitempty"`
+	Source         string            `json:"source,omitempty"`
+	Line           int               `json:"line,omitempty"`
+	Dialect        string            `json:"dialect"`
+	Kind           crash.Kind        `json:"kind,omitempty"`
+	Signal         string            `json:"signal,omitempty"`
+	SignalCode     string            `json:"signalCode,omitempty"`
+	FaultAddress   crash.Addr        `json:"faultAddress,omitzero"`
+	Access         crash.Access      `json:"access,omitempty"`
+	Message        string            `json:"message,omitempty"`
+	PrintedMessage string            `json:"printedMessage,omitempty"`
+	Causes         []string          `json:"causes,omitempty"`
+	ABI            arch.Arch         `json:"abi,omitempty"`
+	OS             string            `json:"os,omitempty"`
+	OSVersion      string            `json:"osVersion,omitempty"`
+	Fingerprint    string            `json:"fingerprint,omitempty"`
+	Device         string            `json:"device,omitempty"`
+	AppVersion     string            `json:"appVersion,omitempty"`
+	Time           string            `json:"time,omitempty"`
+	Process        string            `json:"process,omitempty"`
+	CommandLine    string            `json:"commandLine,omitempty"`
+	PID            int               `json:"pid,omitempty"`
+	UID            string            `json:"uid,omitempty"`
+	Node           string            `json:"node,omitempty"`
+	Stacks         []stackJSON       `json:"stacks"`
+	Mappings       []mappingJSON     `json:"mappings,omitempty"`
+	Memory         []excerptJSON     `json:"memory,omitempty"`
+	Notes          []messageJSON     `json:"notes,omitempty"`
+	Log            string            `json:"log,omitempty"`
+	Findings       []findingJSON     `json:"findings,omitempty"`
+	Instructions   []instructionJSON `json:"instructions,omitempty"`
+	Signature      string            `json:"signature,omitempty"`
+	Release        string            `json:"release,omitempty"`
 }
 
 type stackJSON struct {
@@ -72,6 +73,7 @@ type stackJSON struct {
 	State     string          `json:"state,omitempty"`
 	Waits     []string        `json:"waits,omitempty"`
 	Core      *coreJSON       `json:"core,omitempty"`
+	Thrown    *thrownJSON     `json:"thrown,omitempty"`
 	Registers []registerJSON  `json:"registers,omitempty"`
 	Frames    []frameJSON     `json:"frames"`
 }
@@ -150,6 +152,7 @@ type frameJSON struct {
 	BaseFrom      crash.BaseSource  `json:"baseFrom,omitempty"`
 	Locations     []locationJSON    `json:"locations,omitempty"`
 	Folded        []string          `json:"folded,omitempty"`
+	Readings      [][]locationJSON  `json:"readings,omitempty"`
 }
 
 type kernelJSON struct {

@@ -81,7 +81,7 @@ func (w writer) crash(c *crash.Crash) crashJSON {
 		SignalCode: c.SignalCode, FaultAddress: c.FaultAddress, Access: c.Access, Message: c.Message, Causes: c.Causes,
 		ABI: c.ABI, OS: c.OS, OSVersion: c.OSVersion, Fingerprint: c.Fingerprint, Device: c.Device,
 		AppVersion: c.AppVersion, Time: c.Time, Process: c.Process, CommandLine: c.CommandLine, PID: c.PID,
-		UID: c.UID, Node: c.Node, Log: c.Log,
+		UID: c.UID, Node: c.Node, Log: c.Log, PrintedMessage: c.PrintedMessage,
 		Stacks: each(c.Stacks, w.stack), Notes: each(c.Notes, w.message), Findings: each(c.Findings, w.finding), Signature: c.Signature, Release: c.Release,
 		Mappings:     each(c.Mappings, func(m crash.Mapping) mappingJSON { return mappingJSON(m) }),
 		Memory:       each(c.Excerpts, func(e crash.Excerpt) excerptJSON { return excerptJSON(e) }),
@@ -92,7 +92,7 @@ func (w writer) crash(c *crash.Crash) crashJSON {
 func (w writer) stack(s crash.Stack) stackJSON {
 	return stackJSON{
 		Title: s.Title, Crashed: s.Crashed, Role: s.Role, TID: s.TID, State: s.State, Waits: s.Waits,
-		Core: w.core(s.Core), Frames: each(s.Frames, w.frame),
+		Core: w.core(s.Core), Thrown: w.thrown(s.Thrown), Frames: each(s.Frames, w.frame),
 		Registers: each(s.Registers, func(r crash.Register) registerJSON { return registerJSON{r.Name, r.Value, w.message(r.Note)} }),
 	}
 }
@@ -116,7 +116,7 @@ func (w writer) frame(f crash.Frame) frameJSON {
 		Status: f.Status, Match: f.Match, Owner: f.Owner, Library: f.Library, File: f.File,
 		Entry: f.Entry, Base: f.Base, BaseFrom: f.BaseFrom, Folded: f.Folded,
 		Reason: w.Text(f.Reason), Why: w.phrase(f.Reason), ELFAddress: f.FileAddress,
-		Printed: each(f.Printed, w.location), Locations: each(f.Locations, w.location),
+		Printed: each(f.Printed, w.location), Locations: each(f.Locations, w.location), Readings: w.readings(f.Readings),
 	}
 }
 
