@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"epitaph/internal/blame"
 	"epitaph/internal/crash"
 	"epitaph/internal/group"
 	"epitaph/internal/message"
@@ -16,17 +17,22 @@ import (
 // List writes a line for each crash, with its log, cause, first own frame and release, and then a line for each group.
 func List(ctx context.Context, w io.Writer, r *crash.Report, t Terminal) error {
 	out := t.open(ctx, w)
-	crashesIn := map[string]int{}
+	crashesIn, logsNamed := map[string]int{}, map[string]int{}
 	for _, c := range r.Crashes {
-		crashesIn[c.Source]++
+		if crashesIn[c.Source]++; crashesIn[c.Source] == 1 {
+			logsNamed[crash.BaseName(c.Source)]++
+		}
 	}
 	var rows [][]cell
 	for i, c := range r.Crashes {
 		log := cmp.Or(c.Source, fmt.Sprint(i+1))
+		if t.Columns > 0 && logsNamed[crash.BaseName(log)] == 1 {
+			log = crash.BaseName(log)
+		}
 		if crashesIn[c.Source] > 1 {
 			log += prefixed(":", positive(c.Line))
 		}
-		rows = append(rows, summaryRow(ctx, cell{notation.Printable(log), notation.Faint, true}, c, group.ReleaseOf(c)))
+		rows = append(rows, summaryRow(ctx, cell{notation.Printable(log), notation.Faint, true}, c, shortRelease(c)))
 	}
 	out.table(rows)
 	out.Line()
@@ -37,7 +43,7 @@ func List(ctx context.Context, w io.Writer, r *crash.Report, t Terminal) error {
 func groupRows(ctx context.Context, r *crash.Report) (rows [][]cell) {
 	for _, g := range r.Groups {
 		var releases []string
-		counts := group.Tally(g, r.Crashes, group.ReleaseOf)
+		counts := group.Tally(g, r.Crashes, shortRelease)
 		for _, count := range counts {
 			if len(counts) > 1 {
 				count.Value += fmt.Sprintf(" (%d)", count.Crashes)
@@ -50,11 +56,20 @@ func groupRows(ctx context.Context, r *crash.Report) (rows [][]cell) {
 	return rows
 }
 
+// shortRelease leaves the module's name off a build id, since the frame beside it has that.
+func shortRelease(c *crash.Crash) string {
+	const digits = 8
+	if frame := blame.Frame(c.CrashedStack()); c.Release == "" && c.AppVersion == "" && frame != nil {
+		return frame.ID.Build[:min(len(frame.ID.Build), digits)]
+	}
+	return group.ReleaseOf(c)
+}
+
 func summaryRow(ctx context.Context, first cell, c *crash.Crash, release string) []cell {
 	place := GroupLabel(ctx, c)
 	if frame, location := ownPlace(c); frame != nil {
 		place += prefixed(" ", location.ShortPlace())
-		if doubts := doubtsOf(ctx, frame); doubts != "" && location.Function != "" {
+		if doubts := doubtsOf(ctx, frame); doubts != "" && location.Function != "" && location.From != crash.FromLog {
 			place += " " + message.Label(ctx, "short.doubts", doubts)
 		}
 	}
