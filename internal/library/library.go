@@ -26,6 +26,8 @@ type Library struct {
 	named  *File // has a full symbol table; may be nil
 	binary *File // has the code; may be nil
 	loaded *File // gives the layout
+	// second answers from the binary's own DWARF where its PDB has nothing; may be nil.
+	second *Library
 
 	layout    func() object.Layout
 	symbols   func() object.Symbols
@@ -46,12 +48,13 @@ func byPromise(a, b *File) int {
 }
 
 // merit ranks the files of a build. Of two with the same contents a sound one wins, then one with DWARF, which has columns.
+// A PDB comes before the DWARF of its own image, which is that of the C runtime where MinGW built it.
 func merit(f *File) int {
 	merit := 4 * f.Contents().Rank()
 	if !f.isDamaged() {
 		merit += 2
 	}
-	if is[object.DWARFSource](f) {
+	if is[object.DWARFSource](f) != f.namesPDB() {
 		merit++
 	}
 	return merit
@@ -59,9 +62,15 @@ func merit(f *File) int {
 
 const fullMerit = 11
 
+// namesPDB reports whether the file is a PDB, was made from one, or was linked with one.
+func (f *File) namesPDB() bool { return f.ID().DebugFile != "" }
+
 func newLibrary(shelf *Shelf, sameBuild []*File) *Library {
 	l := &Library{shelf: shelf, sameBuild: sameBuild, answers: map[uint64]Answer{}, aliases: map[*object.Cover]*aliasSet{}}
 	l.chooseFiles()
+	if l.binary != nil && l.binary != l.main && l.binary.namesPDB() && l.binary.Contents() == crash.HasLines {
+		l.second = newLibrary(shelf, []*File{l.binary})
+	}
 	l.layout, l.symbols = sync.OnceValue(l.readLayout), sync.OnceValue(l.readSymbols)
 	l.functions = sync.OnceValue(func() []object.Symbol { return sortSymbols(l.symbols().Functions()) })
 	l.byName = sync.OnceValue(func() *nameIndex { return newNameIndex(l.functions()) })

@@ -41,13 +41,13 @@ func (l *Library) Lookup(addresses []uint64) []Answer {
 	return answers
 }
 
-// answer is Lookup with no cache.
+// answer is Lookup with no cache, for sorted addresses.
 func (l *Library) answer(addresses []uint64) []Answer {
 	if len(addresses) == 0 {
 		return nil
 	}
 	if is[object.Symbolizer](l.main) {
-		return l.answerFromLines(l.symbols().(object.Lines), addresses)
+		return l.withSecond(addresses, l.answerFromLines(l.symbols().(object.Lines), addresses))
 	}
 	var covers []*object.Cover
 	var symbols sync.WaitGroup
@@ -90,6 +90,21 @@ func (l *Library) answerFromLines(lines object.Lines, addresses []uint64) []Answ
 		a.Status, a.Reason = l.judge(addresses[i], a.Locations, gaps{described: result.Described})
 		if a.Reason = result.Doubt.Or(a.Reason); result.Damaged {
 			a.Status, a.Reason = crash.Unreadable, message.DebugInfoDamaged.With(message.Args{message.File: l.main.Name})
+		}
+	}
+	return answers
+}
+
+func (l *Library) withSecond(addresses []uint64, answers []Answer) []Answer {
+	var unanswered []uint64
+	for i, address := range addresses {
+		if l.second != nil && answers[i].Status != crash.Resolved {
+			unanswered = append(unanswered, address)
+		}
+	}
+	for i, other := range l.second.answer(unanswered) {
+		if at, _ := slices.BinarySearch(addresses, unanswered[i]); other.Status == crash.Resolved {
+			answers[at] = other
 		}
 	}
 	return answers
@@ -195,7 +210,7 @@ func (l *Library) whyNoLine(address uint64, hasName bool) message.Message {
 			return message.InPLTStub.With(message.Args{message.Function: names.Demangle(target)})
 		}
 	}
-	if l.Contents() == crash.HasLines {
+	if l.Contents() == crash.HasLines && !l.main.namesPDB() {
 		return message.NoDebugInfoHere.Say()
 	}
 	return message.Message{}

@@ -26,8 +26,6 @@ const (
 	FileCore          Key = "file-core"
 	FileMinidump      Key = "file-minidump"
 	FileAppleReport   Key = "file-apple-report"
-	FilePE            Key = "file-pe"
-	FilePDB           Key = "file-pdb"
 	FileStaticLibrary Key = "file-static-library"
 	FilePacked        Key = "file-packed"
 )

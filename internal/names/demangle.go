@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/ianlancetaylor/demangle"
+
+	"epitaph/internal/names/msvc"
 )
 
 // LinkerPrefix starts every symbol of Android's dynamic linker. Demangle keeps it, as tombstones do.
@@ -14,6 +16,11 @@ const LinkerPrefix = "__dl_"
 // Demangle returns the C++ or Rust name that a symbol stands for, as LLVM spells
 // it. A symbol that is not mangled, or is past a limit, is returned as it is.
 func Demangle(symbol string) string {
+	if strings.HasPrefix(symbol, "?") && len(symbol) <= maxMangledLength {
+		if name, ok := msvc.Demangle(symbol); ok {
+			return name
+		}
+	}
 	mangled := strings.TrimPrefix(symbol, LinkerPrefix)
 	prefix := symbol[:len(symbol)-len(mangled)]
 	if !strings.HasPrefix(mangled, "_") || len(mangled) > maxMangledLength {
@@ -42,6 +49,9 @@ func PastLimit(symbol string) bool {
 // Origin returns the symbol that a compiler's copy or part was made from:
 // "parse" for "parse.part.0", "parse.cold" and "parse@@V2".
 func Origin(symbol string) string {
+	if strings.HasPrefix(symbol, "?") { // MSVC's, in which "@" ends each part
+		return symbol
+	}
 	symbol, _ = cutAt(symbol, "@")
 	origin, _ := cutSuffix(symbol)
 	return origin

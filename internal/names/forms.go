@@ -70,6 +70,10 @@ func bareScope(scope []piece, first bool, depth int) string {
 		return "{closure}"
 	case head == "{anonymous}":
 		return anonymous
+	case scope[0].open == '`':
+		return bareQuoted(head, depth)
+	case isBlockScope(head) && !first:
+		return ""
 	case scope[0].open == '<' && first:
 		return bareImpl(head, depth)
 	case scope[0].open == '{':

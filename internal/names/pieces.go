@@ -24,6 +24,8 @@ func split(name string) []piece {
 			end = operatorEnd(name, i)
 		case strings.IndexByte("(<[{", c) >= 0:
 			end, open = groupEnd(name, i), c
+		case c == '`':
+			end, open = quotedEnd(name, i), c
 		case isWordByte(c):
 			for end < len(name) && isWordByte(name[end]) {
 				end++

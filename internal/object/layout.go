@@ -21,6 +21,8 @@ type Layout struct {
 	Fixed bool
 	// OffsetsKnown is set if the segments' file offsets are those of the real binary. A separate debug file has its own.
 	OffsetsKnown bool
+	// IsPE marks a Windows image. It is loaded at a multiple of 64 KiB, and tools print its addresses with or without the preferred one.
+	IsPE bool
 }
 
 // Start returns the address of the module's first mapped byte.

@@ -52,6 +52,12 @@ type StubReader interface {
 	StubTarget(address uint64) (name string, isStub bool)
 }
 
+// Bounded knows where functions end, without knowing their names.
+type Bounded interface {
+	// FunctionEnd returns the end of the function at an address, up to limit. If that is not sure, the function may go on.
+	FunctionEnd(address, limit uint64) (end uint64, sure bool)
+}
+
 // SymbolTable names functions by a table.
 type SymbolTable interface {
 	// HasAllSymbols is false for a file that has its exports at most.

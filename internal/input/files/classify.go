@@ -3,7 +3,6 @@ package files
 import (
 	"archive/tar"
 	"bytes"
-	"encoding/binary"
 	"slices"
 
 	"epitaph/internal/inflate"
@@ -43,13 +42,12 @@ var signatures = []struct {
 	{isTombstoneProto, format{kind: Protobuf}},
 
 	{startsWith("MDMP\x93\xa7"), unsupported(message.FileMinidump)},
-	{isPE, unsupported(message.FilePE)},
-	{startsWith("Microsoft C/C++ MSF 7.00\r\n", "Microsoft C/C++ program database", "BSJB\x01\x00"), unsupported(message.FilePDB)},
 	{startsWith(debMagic), format{kind: Archive, needsSize: true, isPackage: true}},
 	{startsWith("!<arch>\n", "!<thin>\n"), unsupported(message.FileStaticLibrary)},
 	{startsWith("\xed\xab\xee\xdb"), packed("term.rpm", "rpm2cpio FILE | cpio -id")},
 	{startsWith("7z\xbc\xaf\x27\x1c"), packed("term.7z", "7z x FILE")},
 	{startsWith("Rar!\x1a\x07"), packed("term.rar", "unrar x FILE")},
+	{startsWith("MSCF\x00\x00\x00\x00"), packed("term.cab", "cabextract FILE")}, // a symbol store's .pd_ and .dl_
 	{isBzip2, packed("term.bzip2", "bzip2 -dk FILE")},
 	{startsWith("\x04\x22\x4d\x18"), packed("term.lz4", "lz4 -d FILE")},
 
@@ -98,12 +96,6 @@ func isTar(head []byte) bool {
 	}
 	_, err := tar.NewReader(bytes.NewReader(head)).Next()
 	return err == nil
-}
-
-func isPE(head []byte) bool {
-	const newHeaderField = 0x3c
-	return hasAt(head, 0, "MZ") && len(head) >= newHeaderField+4 &&
-		hasAt(head, int(min(binary.LittleEndian.Uint32(head[newHeaderField:]), headSize)), "PE\x00\x00")
 }
 
 func isBzip2(head []byte) bool { return hasAt(head, 0, "BZh") && hasAt(head, 4, "1AY&SY") }

@@ -105,15 +105,12 @@ func TestKindsByContent(t *testing.T) {
 }
 
 func TestFormatsThatAreNotReadGiveANextStep(t *testing.T) {
-	const windows = "clang-19 --target=x86_64-windows-msvc -g -nostdlib -shared -fuse-ld=lld -Wl,/noentry a.c -o a.dll"
 	given := map[string][]byte{
 		"a.c":              []byte("int main(void) { return 0; }"),
 		"p/DEBIAN/control": []byte("Package: atlas\nVersion: 1\nArchitecture: all\nMaintainer: none\nDescription: none\n"),
 	}
 	for _, test := range []struct{ file, script, key, step string }{
 		{"core", "clang-19 a.c; gdb -batch -ex starti -ex 'generate-core-file core' a.out", "file-core", "gdb -batch"},
-		{"a.dll", windows, "file-pe", "WinDbg"},
-		{"a.pdb", windows, "file-pdb", "WinDbg"},
 		{"a.a", "clang-19 -c a.c; llvm-ar-19 rc a.a a.o", "file-static-library", "linked into"},
 		{"a.c.bz2", "bzip2 a.c", "file-packed", "bzip2 -d"},
 	} {

@@ -6,6 +6,8 @@ import (
 	"epitaph/internal/object/breakpad"
 	"epitaph/internal/object/elf"
 	"epitaph/internal/object/macho"
+	"epitaph/internal/object/pdb"
+	"epitaph/internal/object/pe"
 )
 
 // A Format is one kind of symbol file.
@@ -19,6 +21,8 @@ type Format struct {
 var formats = []Format{
 	{elf.Is, elf.Open},
 	{macho.Is, macho.Open},
+	{pe.Is, pe.Open},
+	{pdb.Is, pdb.Open},
 	{breakpad.Is, breakpad.Open},
 }
 
