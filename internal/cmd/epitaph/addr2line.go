@@ -150,6 +150,9 @@ func (a *addr2line) answer(w io.Writer, lib *library.Library, address uint64) {
 		}
 		if a.flags['f'] {
 			name := at.Symbol
+			if at.Line > 0 { // GNU's then has the name from DWARF, which knows no "main.cold"
+				name = names.Origin(name)
+			}
 			if a.flags['C'] {
 				name = names.DemangleAsGNU(name)
 			}
