@@ -130,7 +130,7 @@ func EqualCores(c *crash.Crash) [][]int {
 		sets[setOf[key]] = append(sets[setOf[key]], i)
 	}
 	onlyWaited := func(i int) int {
-		if core := c.Stacks[i].Core; core.Unit == "" && core.Cause == crash.TimeoutOrTrap {
+		if c.Stacks[i].Core.OnlyWaited() {
 			return 1
 		}
 		return 0

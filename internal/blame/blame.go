@@ -28,8 +28,8 @@ func Lead(stack *crash.Stack) int {
 	return -1
 }
 
-// maxCallDistance is how many frames below a fault the user's code may be and still be named for it.
-const maxCallDistance = 12
+// MaxCallDistance is how many frames below a fault the user's code may be and still be named for it.
+const MaxCallDistance = 12
 
 // Frame returns the frame that a sentence about a stack names: the user's first,
 // or else the first that is more than plumbing, or else the top one, or nil.
@@ -40,7 +40,7 @@ func Frame(stack *crash.Stack) *crash.Frame {
 	lead := Lead(stack)
 	for i := stack.Origin; i < len(stack.Frames); i++ {
 		// A main far below a crash in somebody else's library says nothing.
-		if i == lead || stack.Frames[i].Kind.IsTelling() && (lead < 0 || lead > stack.Origin+maxCallDistance) {
+		if i == lead || stack.Frames[i].Kind.IsTelling() && (lead < 0 || lead > stack.Origin+MaxCallDistance) {
 			return &stack.Frames[i]
 		}
 	}

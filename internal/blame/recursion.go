@@ -51,7 +51,7 @@ func frameKeys(frames []crash.Frame) []int {
 		k := key{frame.Module, frame.Text, frame.Address}
 		if locations := frame.Chain(); len(locations) > 0 && locations[len(locations)-1].Function != "" {
 			k = key{module: frame.Module, name: locations[len(locations)-1].Function}
-		} else if k.module == "" && k.name == "" { // Garbage repeats too, and is no recursion.
+		} else if k.module == "" && k.name == "" && (frame.Status == crash.NoModule || !k.address.Valid) { // Garbage repeats too, and is no recursion.
 			keys[i] = -i - 1
 			continue
 		}

@@ -41,6 +41,9 @@ func (c *Core) Name() message.Message {
 	return message.Key("term.core").With(message.Args{message.Term: c.Kind.Word(), message.Count: c.ID})
 }
 
+// OnlyWaited reports whether the core has no error of its own, and may have timed out waiting for one that has. c may be nil.
+func (c *Core) OnlyWaited() bool { return c != nil && c.Unit == "" && c.Cause == TimeoutOrTrap }
+
 // Title is that name in English, as a Stack has it.
 func (c *Core) Title() string { return message.Printer{}.Text(c.Name()) }
 

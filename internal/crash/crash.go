@@ -154,12 +154,18 @@ type Register struct {
 	Note  message.Message // from diagnose: what the value is
 }
 
-// CrashedStack returns the stack that crashed, or else the first, or nil.
+// CrashedStack returns the stack that a crash is about: the one that crashed, or a hang's main thread, or else the first, or nil.
 func (c *Crash) CrashedStack() *Stack {
 	if len(c.Stacks) == 0 {
 		return nil
 	}
-	return &c.Stacks[max(0, slices.IndexFunc(c.Stacks, func(s Stack) bool { return s.Crashed }))]
+	if i := slices.IndexFunc(c.Stacks, func(s Stack) bool { return s.Crashed && !s.Core.OnlyWaited() }); i >= 0 {
+		return &c.Stacks[i]
+	}
+	if c.Kind == Hang && c.MainThread() != nil {
+		return c.MainThread()
+	}
+	return &c.Stacks[0]
 }
 
 // Frames yields every frame of every stack.
@@ -236,6 +242,12 @@ func (s *Stack) Context(a arch.Arch) arch.Registers {
 func (c *Crash) MainThread() *Stack {
 	for i := range c.Stacks {
 		if stack := &c.Stacks[i]; stack.Title == "main" || stack.TID != 0 && stack.TID == c.PID {
+			return stack
+		}
+	}
+	// A debugger names threads after the program.
+	for i := range c.Stacks {
+		if stack := &c.Stacks[i]; slices.ContainsFunc(stack.Frames, func(f Frame) bool { return f.LoggedName() == "main" || f.LoggedName() == "__libc_start_main" }) {
 			return stack
 		}
 	}

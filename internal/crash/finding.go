@@ -17,6 +17,7 @@ type Finding struct {
 const (
 	StackOverflowFinding = "stack-overflow"
 	AbortFinding         = "abort"
+	DeadlockFinding      = "deadlock"
 	HangFinding          = "anr"
 	SignalFinding        = "signal" // it only describes the signal
 	TraceFinding         = "trace"  // there is not even a signal
@@ -43,3 +44,6 @@ type Group struct {
 	First      string
 	Last       string
 }
+
+// InstructionCause starts the one of a crash's Causes that is a debugger's text for the instruction at the pc.
+const InstructionCause = "Instruction: "

@@ -176,7 +176,7 @@ func (f *Frame) IsAt(address Addr, slack uint64) bool {
 // IsExact reports whether the frame's address is the interrupted instruction's. Where the
 // log does not say so, the code may have: the frame was then looked up with no step back.
 func (f *Frame) IsExact() bool {
-	return f.Role == Exact || f.Role == Return && f.IsAt(f.FileAddress, 0)
+	return f.Role == Exact || f.Role == Return && f.IsAt(f.FileAddress, 0) || f.Role == Call && f.Fit != nil && f.Fit.Role == Exact
 }
 
 // Repeats reports whether the frame has the address of the one above: recursion, or an inlined call.

@@ -25,6 +25,7 @@ var abortReasons = []struct {
 	{message.PureVirtual, []string{"pure virtual method called", "pure virtual function called"}, platform.PureVirtual},
 	{message.UncaughtException, []string{"terminate called after throwing", "uncaught exception"}, platform.Throwing},
 	{message.Terminate, []string{"terminate called"}, platform.Terminating},
+	{message.LibraryAssertion, []string{"fatal glibc error", "->__data.__"}, platform.NewNames("")},
 	{message.Assertion, []string{"assertion", "assert failed", "_assert(", "check failed"}, platform.Asserting},
 }
 
@@ -69,7 +70,24 @@ func (s *scene) abort() *crash.Finding {
 	if len(evidence) == 0 {
 		evidence = append(evidence, quoted(message.ProcessSaid, s.message()))
 	}
-	return s.finding(crash.AbortFinding, wording, message.Args{message.Quote: message.Excerpt(s.message())}, evidence...)
+	args := message.Args{message.Quote: message.Excerpt(s.message())}
+	if aborter := s.aborter(); wording == message.Abort && aborter != nil {
+		wording, args[message.OtherFunc] = message.AbortInside, blame.SpotOf(aborter).Function
+		if aborter.Module == "libart.so" {
+			wording = message.JavaRuntimeAbort
+		}
+	}
+	return s.finding(crash.AbortFinding, wording, args, evidence...)
+}
+
+// aborter returns the frame of somebody else's code that aborted, where the blamed frame only called into that.
+func (s *scene) aborter() *crash.Frame {
+	for i := s.stack.Origin; s.blamed != nil && &s.stack.Frames[i] != s.blamed; i++ {
+		if f := &s.stack.Frames[i]; f.Kind.IsTelling() && !f.Kind.IsOwn() {
+			return f
+		}
+	}
+	return nil
 }
 
 // cannotTellCaller reports whether the blamed frame may be a logger or an unwinder that was linked
@@ -92,12 +110,14 @@ func stoppedThrough(function string) message.Message {
 
 // isWaiting reports whether the thread was blocked in a system call, and so did not send the signal.
 func (s *scene) isWaiting() bool {
-	for _, wait := range waits {
-		if s.firstAmong(wait.functions, 2) != "" {
-			return true
-		}
+	const libraryDepth = 5 // with its debug file, a wait in the C library is several inlined functions
+	frames := s.stack.Frames[s.top:]
+	end := 0
+	for end < min(len(frames), libraryDepth) && (end < 2 || frames[end].Kind.IsPlumbing()) {
+		end++
 	}
-	return false
+	wait, _ := platform.WaitIn(frames[:end])
+	return wait != ""
 }
 
 // abortReason returns why a process aborted, and the function that shows it if one does.

@@ -177,6 +177,8 @@ func (s *scene) codeEvidence() message.Message {
 	switch {
 	case s.code.fromLog:
 		return message.CodeFromLog.Say()
+	case s.site.Fit.Reason.Key == message.PlacedByLine:
+		return message.CodeByLine.Say()
 	case s.site.Match == crash.ByName:
 		return message.CodeByName.With(message.Args{message.Module: cmp.Or(s.site.Module, s.site.Library)})
 	case s.site.Match == crash.Forced:

@@ -31,6 +31,7 @@ const (
 	kindTruncatedFile      = "truncated-file"
 	kindDivisionByZero     = "division-by-zero"
 	kindDivisionOverflow   = "division-overflow"
+	kindError              = "error"
 	kindSeccomp            = "seccomp"
 )
 
@@ -38,6 +39,7 @@ const (
 // the error happen comes before what is inferred, and a pc of 0 before a fault address of 0.
 var diagnoses = []func(*scene) *crash.Finding{
 	(*scene).hang,
+	(*scene).outOfMemory,
 	(*scene).memoryError,
 	(*scene).badJump,
 	(*scene).stackOverflow,
@@ -64,7 +66,7 @@ func Explain(c *crash.Crash, accepted library.Accepted) {
 		own = diagnoses[i](s)
 	}
 	c.Instructions = s.code.listing()
-	c.Findings = []crash.Finding{weighReported(c, *own)}
+	c.Findings = []crash.Finding{s.withNext(weighReported(c, *own))}
 	s.annotateRegisters()
 }
 
@@ -72,6 +74,9 @@ func Explain(c *crash.Crash, accepted library.Accepted) {
 func (s *scene) finding(kind string, wording message.Finding, args message.Args, evidence ...message.Message) *crash.Finding {
 	all := blame.SpotOf(s.blamed).Args()
 	maps.Copy(all, args)
+	if s.top > 0 && s.site == nil {
+		evidence = append(evidence, message.OnlyHandler.Say())
+	}
 	if s.crash.Signal != "" {
 		evidence = append(evidence, s.signalEvidence())
 	}

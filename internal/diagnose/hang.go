@@ -1,8 +1,10 @@
 package diagnose
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"epitaph/internal/blame"
@@ -11,75 +13,145 @@ import (
 	"epitaph/internal/platform"
 )
 
-// A wait is something that a thread may be blocked on, told by a native function or a Java method near its top.
-type wait struct {
-	what      message.Key
-	functions platform.Names
-	methods   []string
+const (
+	kindHang = "hang"
+	// maxThreadsTold is how many waiting threads a finding's evidence names.
+	maxThreadsTold = 6
+)
+
+// A thread is a stack of a live process, with what it waits for.
+type thread struct {
+	*crash.Stack
+	wait    platform.Wait // "" if none shows
+	shownBy string
 }
 
-var idle = wait{"", platform.NewNames("android::Looper::pollInner android::Looper::pollOnce"), []string{"MessageQueue.nativePollOnce"}}
-
-// waits has the general last: a binder call ends in ioctl, and a join in a futex.
-var waits = []wait{
-	{"term.wait-binder", platform.NewNames("android::IPCThreadState::waitForResponse android::IPCThreadState::transact"), []string{"BinderProxy.transact"}},
-	{"term.wait-join", platform.NewNames("pthread_join __pthread_clockjoin_ex std::thread::join"), []string{"Thread.join"}},
-	{"term.wait-sleep", platform.NewNames("nanosleep clock_nanosleep __clock_nanosleep usleep sleep"), []string{"Thread.sleep"}},
-	{"term.wait-mutex", platform.NewNames("pthread_mutex_lock __pthread_mutex_lock* ___pthread_mutex_lock NonPI::MutexLockWithTimeout std::mutex::lock pthread_rwlock_*"), []string{"ReentrantLock.lock"}},
-	{"term.wait-wake", platform.NewNames("pthread_cond_* ___pthread_cond_* sem_wait sem_timedwait std::condition_variable::*"), []string{"Object.wait", "Unsafe.park"}},
-	{"term.wait-io", platform.NewNames(`read write pread64 pwrite64 fsync fdatasync __openat recvfrom recvmsg sendto __connect __ppoll poll __poll
-		__pselect6 select epoll_wait __epoll_pwait flock`), []string{"libcore.io.Linux"}},
-	{"term.wait-driver", platform.NewNames("__ioctl ioctl"), nil},
+// threadOf leaves out what lies under the user's own frame, which is not what that frame waits for.
+func threadOf(stack *crash.Stack) thread {
+	t, top := thread{Stack: stack}, stack.Frames[stack.Top:]
+	if lead := blame.Lead(stack); lead >= 0 {
+		top = stack.Frames[stack.Top:lead]
+	}
+	t.wait, t.shownBy = platform.WaitIn(top)
+	return t
 }
 
-// waitDepth is how many frames from the top can say what a thread waits for.
-const waitDepth = 8
+func (t thread) args() message.Args {
+	args := blame.SpotOf(blame.Frame(t.Stack)).Args()
+	args[message.Term] = message.Key(t.wait)
+	return args
+}
+
+// say words a sentence that names the thread.
+func (t thread) say(sentence message.Key) message.Message {
+	name := t.Title
+	if t.TID != 0 {
+		name = strings.TrimSpace(name + " " + strconv.Itoa(t.TID))
+	}
+	return sentence.With(t.args()).With(message.Args{message.Thread: name})
+}
+
+func (t thread) evidence() message.Message {
+	return message.TopFrame.With(message.Args{message.OtherFunc: t.shownBy})
+}
+
+// mayBeWaiting reports whether a thread that shows no known wait stands in the C library, in a system call or with no name.
+func (t thread) mayBeWaiting() bool {
+	if t.Top == len(t.Frames) {
+		return true
+	}
+	top := &t.Frames[t.Top]
+	return top.Kind == crash.RuntimeCode && slices.Contains([]string{"", "syscall", "__kernel_vsyscall"}, top.Function())
+}
+
+func (s *scene) threads() (threads []thread) {
+	for i := range s.crash.Stacks {
+		if stack := &s.crash.Stacks[i]; stack.Role == "" {
+			threads = append(threads, threadOf(stack))
+		}
+	}
+	return threads
+}
 
 func (s *scene) hang() *crash.Finding {
-	if s.crash.Kind != crash.Hang {
-		return nil
-	}
-	count := message.ThreadCount.With(message.Args{message.Count: len(s.crash.Stacks)})
-	main := s.crash.MainThread()
-	if main == nil {
-		return s.finding(crash.HangFinding, message.NoMainThread, nil, count)
-	}
-	frame := blame.Frame(main)
-	args := blame.SpotOf(frame).Args()
-	if line, _ := awaitedLock(main); line != "" {
-		return s.lockFinding(main, args, quoted(message.ThreadWaits, line))
-	}
-	// The loop that waits for messages is also on the stack while it handles one.
-	first := slices.IndexFunc(main.Frames, func(f crash.Frame) bool { return !f.Kind.IsPlumbing() })
-	if shown := idle.shownBy(main.Frames[:first+1]); !shown.IsZero() {
-		return s.finding(crash.HangFinding, message.Idle, args, shown)
-	}
-	// What lies under the user's own frame is not what that frame waits for.
-	top := main.Frames[:min(len(main.Frames), waitDepth)]
-	if lead := blame.Lead(main); lead >= 0 && lead < len(top) {
-		top = top[:lead]
-	}
-	for _, w := range waits {
-		if shown := w.shownBy(top); !shown.IsZero() {
-			args[message.Term] = w.what
-			return s.finding(crash.HangFinding, message.Waits, args, shown)
+	system := platform.SystemOf(s.crash)
+	switch {
+	case s.crash.Kind != crash.Hang:
+		// A watchdog ends a process that hangs with a signal of its choice.
+		if s.Is(platform.Abort, platform.OtherSignal) && s.crash.Message == "" && len(s.machinery) == 0 && s.isWaiting() {
+			return s.deadlock()
 		}
+		return nil
+	case system == platform.Android || system == platform.HarmonyOS:
+		return s.notResponding()
 	}
-	return s.finding(crash.HangFinding, message.Busy, args, count)
+	return cmp.Or(s.deadlock(), s.stoppedProcess())
 }
 
-// shownBy returns the evidence that frames are in this wait, or nothing.
-func (w wait) shownBy(frames []crash.Frame) message.Message {
-	shown := w.functions.FirstIn(frames)
-	for _, method := range w.methods {
-		if shown == "" && slices.ContainsFunc(frames, func(f crash.Frame) bool { return strings.Contains(f.Text, method) }) {
-			shown = method
+// deadlock finds threads that wait for mutexes. No dump says who holds those, so it is never certain.
+func (s *scene) deadlock() *crash.Finding {
+	var waiters []thread
+	someRun := false
+	for _, t := range s.threads() {
+		if t.wait == platform.MutexWait {
+			waiters = append(waiters, t)
+		}
+		someRun = someRun || t.wait == "" && !t.mayBeWaiting()
+	}
+	if len(waiters) < 2 {
+		return nil
+	}
+	first := blame.SpotOf(blame.Frame(waiters[0].Stack))
+	other := slices.IndexFunc(waiters, func(t thread) bool { return blame.SpotOf(blame.Frame(t.Stack)) != first })
+	if other < 0 && someRun { // They queue at one lock, whose holder may be at work.
+		return nil
+	}
+	second := waiters[max(other, 1)]
+	args := first.Args()
+	args[message.Count], args[message.Term], args[message.OtherTerm] = len(waiters), waiters[0].say(message.ThreadAt), second.say(message.ThreadAt)
+	return s.finding(crash.DeadlockFinding, message.LikelyDeadlock, args, waitsOf(waiters)...)
+}
+
+func waitsOf(threads []thread) (evidence []message.Message) {
+	for _, t := range threads {
+		if t.wait != "" && len(evidence) < maxThreadsTold {
+			evidence = append(evidence, t.say(message.ThreadWaitsFor))
 		}
 	}
-	if shown == "" {
-		return message.Message{}
+	return evidence
+}
+
+// stoppedProcess says where a debugger found a live process.
+func (s *scene) stoppedProcess() *crash.Finding {
+	t, threads := threadOf(s.stack), s.threads()
+	evidence := append(waitsOf(threads), message.ThreadCount.Counting(len(threads)))
+	switch {
+	case t.wait != "":
+		return s.finding(kindHang, message.ThreadBlocked, t.args(), evidence...)
+	case t.mayBeWaiting():
+		return s.finding(kindHang, message.ThreadInLibrary, t.args(), evidence...)
 	}
-	return message.TopFrame.With(message.Args{message.OtherFunc: shown})
+	return s.finding(kindHang, message.ThreadRunning, t.args(), evidence...)
+}
+
+// notResponding explains an ANR, which is about the main thread.
+func (s *scene) notResponding() *crash.Finding {
+	count := message.ThreadCount.Counting(len(s.crash.Stacks))
+	if s.crash.MainThread() == nil {
+		return s.finding(crash.HangFinding, message.NoMainThread, nil, count)
+	}
+	main := threadOf(s.crash.MainThread())
+	switch line, _ := awaitedLock(main.Stack); {
+	case line != "":
+		return s.lockFinding(main.Stack, main.args(), quoted(message.ThreadWaits, line))
+	case main.wait == platform.MessageWait:
+		return s.finding(crash.HangFinding, message.Idle, main.args(), main.evidence())
+	case main.wait != "":
+		return s.finding(crash.HangFinding, message.Waits, main.args(), main.evidence())
+	case main.mayBeWaiting() || strings.Contains(main.State, "Waiting") || main.State == "Sleeping":
+		return s.finding(crash.HangFinding, message.ThreadInLibrary, main.args(), count)
+	}
+	return s.finding(crash.HangFinding, message.Busy, main.args(), count)
 }
 
 // lockFinding follows Java locks from the main thread to their holders.

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"strings"
@@ -30,17 +31,20 @@ var buildFlags = map[insn.Extension]string{
 
 // aboutInstruction words a wording on the instruction at the pc. It names that frame, whoever owns it.
 func (s *scene) aboutInstruction(kind string, wording message.Finding, args message.Args, evidence ...message.Message) *crash.Finding {
-	all := s.withInstruction(blame.SpotOf(s.site).Args())
+	all := s.withInstruction(blame.SpotOf(s.ownSite()).Args())
 	maps.Copy(all, args)
 	if s.site != nil {
-		all[message.Module], all[message.Offset] = s.site.Module, s.site.FileAddress
+		all[message.Module], all[message.Offset] = cmp.Or(s.site.Module, crash.ModuleOfKey(s.site.Library)), s.site.FileAddress
 	}
 	return s.finding(kind, wording, all, append([]message.Message{message.AtPC.With(all), s.codeEvidence()}, evidence...)...)
 }
 
 func (s *scene) illegalInstruction() *crash.Finding {
-	if !s.faulted(platform.IllegalInstruction) || s.code == nil {
+	if !s.faulted(platform.IllegalInstruction) {
 		return nil
+	}
+	if s.code == nil {
+		return s.printedInstruction()
 	}
 	in := s.code.current
 	wording := message.MissingExtension

@@ -47,7 +47,9 @@ var allocatorReports = []memoryReport{
 	{kindHeapCorruption, message.HeapCorruption, []string{
 		"double free or corruption", "corrupted size", "corrupted double-linked list", "(): corrupted", "(): memory corruption", "(): unaligned",
 		"(): invalid size", "(): invalid next", "(): invalid old size", "(): mismatching next", "linked list corrupted", "(): too many chunks",
-		"malloc_consolidate(): ", "corrupted chunk header", "race on chunk header", "heap corruption detected", "sysmalloc: assertion",
+		"malloc_consolidate(): ", "corrupted chunk header", "race on chunk header", "heap corruption detected",
+		// malloc's own assertions, as glibc words them up to 2.35, in 2.36, and since
+		"sysmalloc: assertion", "_malloc: assertion", "_int_free: assertion", "malloc assertion failure", "malloc): assertion", "(_int_free): assertion",
 	}},
 }
 
@@ -71,6 +73,8 @@ func (s *scene) memoryError() *crash.Finding {
 		return s.memoryFinding(memoryReport{kind: kindTagMismatch, wording: message.LateTagMismatch}, lines)
 	case s.Detail == platform.TagMismatch || strings.Contains(text, "tag-mismatch"):
 		return s.memoryFinding(memoryReport{kind: kindTagMismatch, wording: message.TagMismatch}, lines)
+	case strings.Contains(text, "detected memory leaks"):
+		return s.memoryFinding(memoryReport{kind: kindSanitizer, wording: message.Leak}, lines)
 	case containsAny(text, "Sanitizer: ", "runtime error: ") && !containsAny(text, signalReports...):
 		return s.memoryFinding(memoryReport{kind: kindSanitizer, wording: message.SanitizerReport}, lines)
 	case allocatorErrors.FirstIn(s.machinery) != "":
@@ -82,7 +86,7 @@ func (s *scene) memoryError() *crash.Finding {
 // signalReports are a sanitizer's words for a plain signal, which other diagnoses explain.
 var signalReports = []string{": SEGV", ": BUS", ": FPE", ": ILL", ": ABRT", ": TRAP", ": stack-overflow"}
 
-var allocatorErrors = platform.NewNames("malloc_printerr scudo::report*")
+var allocatorErrors = platform.NewNames("malloc_printerr __malloc_assert scudo::report*")
 
 // toolLines returns the diagnosis in a log's causes, or in an abort message that is a sanitizer's report.
 // Any other message is the program's, and may say "use after free" as a mere guess.
@@ -133,14 +137,18 @@ var roleEvidence = map[crash.StackRole]message.Key{
 func (s *scene) memoryFinding(report memoryReport, lines []string) *crash.Finding {
 	args := message.Args{message.Term: participles[s.crash.Access]}
 	var evidence []message.Message
-	for _, line := range lines {
-		evidence = append(evidence, quoted(message.ToolSaid, line))
+	for i, line := range lines {
+		sentence := message.ToolSaid
+		if i > 0 && strings.HasPrefix(line, "[MTE]") {
+			sentence = message.LessLikelyCause
+		}
+		evidence = append(evidence, quoted(sentence, line))
 	}
 	if report.kind == kindSanitizer {
 		args[message.Quote] = message.Excerpt(lines[0])
 	}
 	// MTE lists several candidates, the likeliest first.
-	told := map[crash.StackRole]bool{"": true, crash.Related: report.kind != kindDataRace}
+	told := map[crash.StackRole]bool{"": true, crash.Related: report.kind != kindDataRace, crash.Deallocation: report.kind == kindBufferOverflow}
 	for i := range s.crash.Stacks {
 		stack := &s.crash.Stacks[i]
 		if told[stack.Role] {

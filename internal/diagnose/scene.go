@@ -45,18 +45,18 @@ func newScene(c *crash.Crash, accepted library.Accepted) *scene {
 			s.abi = cmp.Or(s.abi, lib.Arch())
 		}
 	}
-	if s.top == 0 || s.site.IsAt(s.stack.PC(), 0) {
+	if s.top == 0 || s.site != nil && s.site.IsAt(s.stack.PC(), 0) {
 		s.registers, s.pc = s.stack.Context(s.abi), s.stack.PC()
 	}
 	// A sanitizer's frames are all alike, but it prints the pc too.
 	s.exact = s.site != nil && (s.site.IsExact() || s.site.IsAt(s.pc, 0))
-	if !s.pc.Valid && s.exact {
+	if !s.pc.Valid && s.exact && s.site.Role != crash.Call {
 		s.pc = s.site.AbsoluteAddress()
 	}
+	s.code = s.readCode()
 	if c.FaultAddress.Valid && !s.wasSent() && !s.HidesAddress && !s.isProtectionFault() {
 		s.fault = crash.At(s.abi.Untag(c.FaultAddress.Value))
 	}
-	s.code = s.readCode()
 	return s
 }
 
@@ -69,17 +69,9 @@ func (s *scene) wasSent() bool {
 	case platform.Killed, platform.Raised:
 		return s.top == 0 // Past a handler, this is the second sending of a real fault.
 	case platform.NoDetail:
-		return platform.Raising.FirstIn(s.machinery) != "" || s.addressIsSender()
+		return platform.Raising.FirstIn(s.machinery) != "" || s.sender() != notSent
 	}
 	return false
-}
-
-// addressIsSender recognises a process that signalled itself. Its pid then lies where siginfo
-// keeps the fault address, and the sanitizers and glog print it as one.
-func (s *scene) addressIsSender() bool {
-	const likelyField = 256 // in a container, a pid may be as small as a field's offset
-	address := s.crash.FaultAddress.Value
-	return address >= likelyField && uint32(address) == uint32(s.crash.PID) && s.site != nil && !s.site.Kind.IsOwn()
 }
 
 // isProtectionFault knows x86's general protection fault, for which the CPU gives no address.

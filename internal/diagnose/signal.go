@@ -27,6 +27,9 @@ func (s *scene) describeSignal() *crash.Finding {
 	for _, line := range s.causes() {
 		evidence = append(evidence, quoted(message.ToolSaid, line))
 	}
+	if s.Is(platform.NoFault) && c.Message != "" {
+		return s.finding(kindError, message.ReportedError, message.Args{message.Quote: message.Excerpt(s.message())}, evidence...)
+	}
 	if s.Is(platform.NoFault) {
 		return s.finding(crash.TraceFinding, message.NoSignal, nil, append(evidence, message.FrameCount.With(message.Args{message.Count: len(s.stack.Frames)}))...)
 	}
@@ -36,6 +39,9 @@ func (s *scene) describeSignal() *crash.Finding {
 	}
 	wording, isFault := kindWordings[s.Kind]
 	switch byCode, ok := detailWordings[s.Detail]; {
+	case s.Detail == platform.NoDetail && s.sender() != notSent:
+		wording = either(s.sender() == surelySent, message.SentSignal, message.LikelySentSignal)
+		return s.finding(crash.SignalFinding, wording, args, append(evidence, message.AddressIsSender.Say())...)
 	case s.wasSent():
 		return s.finding(crash.SignalFinding, message.SentSignal, args, evidence...)
 	case !isFault:

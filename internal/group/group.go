@@ -9,21 +9,29 @@ import (
 	"epitaph/internal/crash"
 )
 
-// Crashes gathers explained crashes by signature. The largest group comes first, and then the earliest given.
+// Crashes gathers explained crashes by signature and cause. The largest group comes first, and then
+// the earliest given. The other processes that an ANR's file lists come last.
 func Crashes(crashes []*crash.Crash) []crash.Group {
 	var groups []crash.Group
 	groupOf := map[string]int{}
-	for i, c := range crashes {
-		if _, known := groupOf[c.Signature]; !known {
-			groupOf[c.Signature], groups = len(groups), append(groups, crash.Group{Signature: c.Signature})
+	for i, signature := range signaturesByCause(crashes) {
+		if _, known := groupOf[signature]; !known {
+			groupOf[signature], groups = len(groups), append(groups, crash.Group{Signature: signature})
 		}
-		group := &groups[groupOf[c.Signature]]
+		group := &groups[groupOf[signature]]
 		group.Crashes = append(group.Crashes, i)
 	}
 	for i := range groups {
 		summarize(&groups[i], crashes)
 	}
-	slices.SortStableFunc(groups, func(a, b crash.Group) int { return len(b.Crashes) - len(a.Crashes) })
+	isBystander := bystanders(crashes)
+	weight := func(g crash.Group) int {
+		if slices.ContainsFunc(g.Crashes, func(i int) bool { return !isBystander[i] }) {
+			return len(crashes) + len(g.Crashes)
+		}
+		return len(g.Crashes)
+	}
+	slices.SortStableFunc(groups, func(a, b crash.Group) int { return weight(b) - weight(a) })
 	return groups
 }
 

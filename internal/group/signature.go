@@ -24,8 +24,8 @@ func Signature(c *crash.Crash) string {
 		kind = c.Findings[0].Kind
 	}
 	stack := cmp.Or(c.CrashedStack(), &crash.Stack{})
-	if c.Kind == crash.Hang {
-		stack = cmp.Or(c.MainThread(), stack)
+	if kind == crash.DeadlockFinding {
+		return kind + ": " + strings.Join(waiters(c), " & ")
 	}
 	event := cmp.Or(c.Signal, kind)
 	if event == crash.AbortFinding || c.Signal == "" && kind != crash.HangFinding && platform.Ending.FirstIn(stack.Frames[:stack.Origin]) != "" {
@@ -137,4 +137,18 @@ func stableAddress(frame *crash.Frame) string {
 	}
 	// A module is loaded at a page's start, so the offset within the page is all that is stable.
 	return blame.WithModule(frame, fmt.Sprintf("…%03x", address%arch.PageSize))
+}
+
+// waiters names the functions in which a deadlock's threads wait. The order of threads differs from run to run.
+func waiters(c *crash.Crash) (functions []string) {
+	for i := range c.Stacks {
+		stack := &c.Stacks[i]
+		if wait, _ := platform.WaitIn(stack.Frames); wait == platform.MutexWait {
+			parts := signatureParts(stack)
+			functions = append(functions, parts[:min(len(parts), 1)]...)
+		}
+	}
+	slices.Sort(functions)
+	functions = slices.Compact(functions)
+	return functions[:min(len(functions), blame.SignatureDepth)]
 }

@@ -3,6 +3,7 @@ package platform
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"epitaph/internal/arch"
 	"epitaph/internal/crash"
@@ -108,10 +109,15 @@ func (a Advisor) step() message.Step {
 		return message.AskMaker
 	case m.Language == crash.Rust:
 		return message.InCargo
-	case system == Android:
+	case system == Android && isInApp(m):
 		return message.InGradle
 	case system == HarmonyOS:
 		return message.InDevEco
 	}
 	return message.InBuild
+}
+
+// isInApp is false for what was pushed to a device to be run from a shell, which Gradle did not build.
+func isInApp(m *crash.Module) bool {
+	return !strings.HasPrefix(m.Path, "/data/local/") && !hasPart(m.Path, "/data/nativetest", "/bin/")
 }

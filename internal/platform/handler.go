@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"epitaph/internal/crash"
+	"epitaph/internal/names"
 )
 
 // This file is all that is known of signal handlers, short of reading their code.
@@ -24,7 +25,12 @@ func IsTrampoline(f *crash.Frame) bool {
 		name, _, _ := strings.Cut(strings.TrimPrefix(l.Function, "__dl_"), "@")
 		return trampolines.Has(name)
 	}
-	return f.Text == crash.SignalFrame || isNamed(f.Logged()) || len(f.Locations) > 0 && isNamed(f.Locations[0])
+	return f.Text == crash.SignalFrame || beforeTrampoline.Has(f.LoggedName()) && isAlignedAsTrampoline(f) || isNamed(f.Logged()) || len(f.Locations) > 0 && isNamed(f.Locations[0])
+}
+
+// isAlignedAsTrampoline tells glibc's trampoline, which starts at a multiple of 16, from nearly all return addresses.
+func isAlignedAsTrampoline(f *crash.Frame) bool {
+	return f.Address.Valid && f.Address.Value%16 == 0 && f.Basis != crash.AndroidPC && f.Logged().Offset != crash.At(0)
 }
 
 // MayBeTrampoline reports whether a frame in this module may be one that the log could not name.
@@ -35,6 +41,7 @@ func MayBeTrampoline(f *crash.Frame, module string) bool {
 
 // MarkInterrupted marks as exact the frames that no call left: a signal trampoline, the
 // frame under it, the one at the thread's pc, and the inlined callers that share their address.
+// A log that steps back from calls does so under a trampoline too, so match must step forward there.
 func MarkInterrupted(c *crash.Crash, stack *crash.Stack) {
 	pc := stack.PC()
 	for i := range stack.Frames {
@@ -45,7 +52,7 @@ func MarkInterrupted(c *crash.Crash, stack *crash.Stack) {
 		}
 		if i > 0 {
 			above := &stack.Frames[i-1]
-			exact = exact || IsTrampoline(above) ||
+			exact = exact || IsTrampoline(above) && frame.Role != crash.Call ||
 				above.Role == crash.Exact && frame.Address.Valid && above.Address == frame.Address && above.Path == frame.Path
 		}
 		if exact {
@@ -64,7 +71,9 @@ func markUnderHandler(frames []crash.Frame, hasSignal bool) {
 	const maxHandlerFrames = 16
 	inLibc := func(f crash.Frame) bool { return glibcModules.Has(f.Module) }
 	i := slices.IndexFunc(frames, inLibc)
-	if i < 1 || i > maxHandlerFrames || strings.HasPrefix(frames[i-1].Module, "ld-") || !MayBeTrampoline(&frames[i], frames[i].Module) ||
+	// Some handlers leave out their own frames, so that the trampoline is the first.
+	isUnderHandler := i > 0 && !strings.HasPrefix(frames[i-1].Module, "ld-") || i == 0 && hasSignal && isAlignedAsTrampoline(&frames[0])
+	if !isUnderHandler || i > maxHandlerFrames || !MayBeTrampoline(&frames[i], frames[i].Module) ||
 		slices.ContainsFunc(frames, func(f crash.Frame) bool { return f.Role == crash.Exact || f.Role == crash.Call }) {
 		return
 	}
@@ -100,4 +109,24 @@ func handlerEnd(stack *crash.Stack) int {
 		return i + 1
 	}
 	return 0
+}
+
+// namedHandlerEnd is handlerEnd for a stack that shows no trampoline. It goes by the handler's name: SignalHandle, on_crash_handler.
+func namedHandlerEnd(stack *crash.Stack) (end int) {
+	for i := range stack.Frames[:min(len(stack.Frames), MaxTopFrames)] {
+		if stack.Frames[i].IsExact() {
+			return 0
+		}
+		name := strings.ToLower(strings.ReplaceAll(names.Unqualified(stack.Frames[i].Function()), "_", ""))
+		verb, isHandler := "", false
+		for _, suffix := range []string{"signalhandler", "signalhandle", "sighandler", "crashhandler", "segvhandler"} {
+			if before, found := strings.CutSuffix(name, suffix); found {
+				verb, isHandler = before, true
+			}
+		}
+		if isHandler && !hasPart(verb, "install", "register", "set", "init", "add", "remove", "enable", "disable", "test") {
+			end = i + 1
+		}
+	}
+	return end
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"epitaph/internal/crash"
-	"epitaph/internal/names"
 )
 
 // MaxTopFrames is how far from the top a signal handler or abort machinery is looked for.
@@ -21,8 +20,15 @@ func Judge(c *crash.Crash) {
 		if stack.Linked != nil {
 			stack.Linked.Kind = kindOf(stack.Linked)
 		}
+		markInterceptor(c, stack)
 		stack.Top = handlerEnd(stack)
+		if stack.Top == 0 && c.Signal != "" {
+			stack.Top = namedHandlerEnd(stack)
+		}
 		stack.Origin = abortEnd(stack)
+		if stack.Crashed {
+			stack.Origin = asserter(stack, c.Message)
+		}
 		for i := range stack.Frames[:stack.Origin] {
 			switch f := &stack.Frames[i]; {
 			case !f.Kind.IsNative():
@@ -50,6 +56,8 @@ func kindOf(f *crash.Frame) crash.FrameKind {
 		return crash.RuntimeCode
 	case f.Owner != "":
 		return ownedKinds[f.Owner]
+	case interpreters.Has(f.Function()):
+		return crash.Dependency
 	case f.Function() != "" && !slices.ContainsFunc(f.Chain(), IsHandWritten):
 		return crash.TemplateCode
 	}
@@ -86,8 +94,8 @@ func isRuntime(f *crash.Frame) bool {
 // abortEnd returns the index of the first frame after the handler and after
 // those that only carry out an abort, with the nameless ones between them.
 func abortEnd(stack *crash.Stack) int {
-	end := stack.Top
-	for i := stack.Top; i < min(len(stack.Frames), stack.Top+MaxTopFrames); i++ {
+	end := hookEnd(stack)
+	for i := end; i < min(len(stack.Frames), stack.Top+MaxTopFrames); i++ {
 		f := &stack.Frames[i]
 		switch name := f.Function(); {
 		case stopping.Has(name) && !slices.ContainsFunc(f.Chain(), IsHandWritten):
@@ -99,23 +107,42 @@ func abortEnd(stack *crash.Stack) int {
 	return end
 }
 
-// IsHandWritten is false for the code of a standard library or a runtime, wherever it was inlined.
-func IsHandWritten(l crash.Location) bool {
-	name := names.Bare(l.Function)
-	return name != "" && !standardLibrary.Has(name) && !stopping.Has(name) && !runtimeFunctions.Has(name) && !isCompilerHeader(l.File)
+// hookEnd passes over a panic hook or a terminate handler, which is the user's own code but only reports. It does not if the hook itself faulted.
+func hookEnd(stack *crash.Stack) int {
+	frames := stack.Frames[stack.Top:min(len(stack.Frames), stack.Top+MaxTopFrames)]
+	if len(frames) == 0 || frames[0].IsExact() && Aborting.FirstIn(frames) == "" {
+		return stack.Top
+	}
+	return stack.Top + 1 + slices.IndexFunc(frames, func(f crash.Frame) bool { return callingHooks.Has(f.Function()) })
 }
 
-// isCompilerHeader knows the headers whose inlined functions stand for an instruction or a call to the C library.
-func isCompilerHeader(file string) bool {
-	return strings.HasSuffix(file, "intrin.h") || hasPart(file, "/arm_neon.h", "/bits/string_fortified.h", "/bits/stdio2.h", "/bits/fortify/")
+// asserter returns the stack's Origin, moved past nameless helpers to the function that a failed assertion's message names.
+func asserter(stack *crash.Stack, said string) int {
+	where, _, isAssertion := strings.Cut(said, "Assertion ")
+	for i := stack.Origin; isAssertion && i < min(len(stack.Frames), stack.Origin+MaxTopFrames); i++ {
+		if name := stack.Frames[i].Function(); name != "" {
+			if hasPart(where, name+"(", " "+name+": ") {
+				return i
+			}
+			break
+		}
+	}
+	return stack.Origin
 }
 
-// IsToolchainFile reports whether a source file came with the compiler or the system.
-func IsToolchainFile(file string) bool {
-	return runtimeSources.Has(file) || runtimeSources.Has("./"+file) ||
-		hasPart(file, "/usr/include/", "/include/c++/", "/sysroot/", "/rustc/", "/.cargo/registry/", "bionic/libc/")
-}
-
-func hasPart(path string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(path, part) })
+// markInterceptor knows a sanitizer's own malloc, free or memcpy, which clang links into the program, where it has no name.
+func markInterceptor(c *crash.Crash, stack *crash.Stack) {
+	if c.Dialect != "sanitizer" || len(stack.Frames) < 2 || stack.Frames[0].Function() != "" || !stack.Frames[0].Kind.IsOwn() {
+		return
+	}
+	top := &stack.Frames[0]
+	// A stack of the heap starts in the allocator. The runtime is linked first, so what lies below that is its too.
+	isBelowAllocator := func(other crash.Stack) bool {
+		return (other.Role == crash.Allocation || other.Role == crash.Deallocation) && len(other.Frames) > 0 &&
+			other.Frames[0].Module == top.Module && top.Address.Value <= other.Frames[0].Address.Value
+	}
+	inAllocator := stack.Crashed && len(c.Causes) > 0 && hasPart(c.Causes[0], "attempting ", "type-mismatch", "alloc-dealloc", "-param-overlap", "allocation size", "out of memory")
+	if inAllocator || slices.ContainsFunc(c.Stacks, isBelowAllocator) {
+		top.Kind = crash.RuntimeCode
+	}
 }

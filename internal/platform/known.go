@@ -7,7 +7,7 @@ var (
 
 	Asserting = NewNames(`__assert* __android_log_assert std::__libcpp_verbose_abort std::__glibcxx_assert_fail std::__replacement_assert
 		g_assertion_message* google::LogMessage* absl::log_internal::* android::base::LogMessage* logging::LogMessage*
-		logging::Check* fml::LogMessage* rtc::webrtc_checks_impl::* ggml_abort`)
+		logging::Check* fml::LogMessage* rtc::webrtc_checks_impl::* ggml_abort node::Assert V8_Fatal V8_Dcheck`)
 	Throwing    = NewNames(`__cxa_throw __cxa_rethrow __cxxabiv1::__cxa_throw __cxxabiv1::__cxa_rethrow __cxxabiv1::failed_throw std::__throw_* std::rethrow_exception`)
 	Terminating = NewNames(`std::terminate std::__terminate __cxxabiv1::__terminate __clang_call_terminate __cxa_call_terminate
 		__gnu_cxx::__verbose_terminate_handler demangling_terminate_handler`)
@@ -19,13 +19,17 @@ var (
 	Fortifying     = NewNames(`__fortify_fatal __chk_fail __fortify_chk_fail`)
 	StackProtector = NewNames(`__stack_chk_fail*`)
 	DividingByZero = NewNames(`__aeabi_idiv0 __aeabi_ldiv0`)
+	OutOfMemory    = NewNames(`std::__throw_bad_alloc alloc::alloc::handle_alloc_error* std::alloc::rust_oom* std::alloc::default_alloc_error_hook
+		node::OOMErrorHandler v8::Utils::ReportOOMFailure v8::internal::V8::FatalProcessOutOfMemory v8::internal::Heap::FatalProcessOutOfMemory
+		scudo::reportOutOfMemory scudo::reportMapError scudo::dieOnMapUnmapError base::TerminateBecauseOutOfMemory
+		partition_alloc::internal::OnNoMemory* mozalloc_handle_oom`)
 )
 
 var (
 
 	// stopping is the functions that are only on a stack because the process is being stopped.
 	stopping = Raising.Or(Aborting, Asserting, Throwing, Terminating, PureVirtual, Panicking, CheckingJNI,
-		Fortifying, StackProtector, DividingByZero, NewNames(`__libc_message* __libc_fatal __fortify_fail* async_safe_fatal* malloc_printerr
+		Fortifying, StackProtector, DividingByZero, OutOfMemory, NewNames(`__libc_message* __libc_fatal __fortify_fail* async_safe_fatal* malloc_printerr
 		abort_message __abort_message __cxa_bad_* _Unwind_RaiseException* _Unwind_Resume* __gxx_personality_*
 		__android_log_default_aborter __android_log_call_aborter android::base::SetAborter* android::base::DefaultAborter
 		art::Runtime::Abort art::LogMessage::* art::CheckJNI::* fdsan_error scudo::die scudo::report* scudo::ScopedErrorReport*
@@ -33,6 +37,9 @@ var (
 		__hwasan::ScopedReport* __hwasan::HandleTagMismatch __hwasan_tag_mismatch* __ubsan_handle_*
 		std::process::abort std::sys::abort_internal std::sys::pal::unix::abort_internal std::sys::unix::abort_internal
 		std::sys::backtrace::__rust_end_short_backtrace std::sys_common::backtrace::__rust_end_short_backtrace
+		std::backtrace_rs::* std::backtrace::Backtrace::* std::sys::backtrace::_print* std::sys_common::backtrace::_print*
+		backtrace::backtrace::* backtrace::capture::* __malloc_assert
+		node::Abort node::DumpBacktrace node::DumpNativeBacktrace node::OnFatalError v8::base::OS::Abort
 		c10::Error::Error c10::detail::torchCheckFail c10::detail::torchInternalAssertFail ggml_print_backtrace
 		base::ImmediateCrash base::debug::BreakDebugger* base::debug::StackTrace::* base::debug::CollectStackTrace fml::KillProcess`))
 
@@ -51,7 +58,14 @@ var (
 	// runtimeSources are glibc's folders, as its debug information names them.
 	runtimeSources = NewNames(`../sysdeps/* ./nptl/* ./malloc/* ./stdlib/* ./libio/* ./stdio-common/* ./debug/* ./assert/* ./elf/* ../csu/*`)
 
-	standardLibrary = NewNames(`std::* __gnu_cxx::* core::* alloc::* <std::* <core::* <alloc::* _JNIEnv::* AscendC::* matmul::*`)
+	// callingHooks run a function of the user's when the process is already being stopped.
+	callingHooks = NewNames(`std::panicking::rust_panic_with_hook std::panicking::panic_with_hook __cxxabiv1::__terminate std::__terminate std::terminate`)
+
+	// interpreters are known by name, since gdb names no module for the executable. An extension's own functions start with Py too.
+	interpreters = NewNames(`_Py* Py_* PyEval_* PyObject_* PyRun_* PyImport_* PyCFunction_* PyVectorcall_* PyNumber_* PySequence_* PyIter_*
+		PyUnicode_* PyBytes_* PyList_* PyDict_* PyTuple_* PyLong_* PyFloat_* PyErr_* PyMem_* PyType_* PyArg_* PyCFuncPtr_call _ctypes_callproc
+		pymain_* pyrun_file* run_mod run_eval_code_obj cfunction_call* cfunction_vectorcall* method_vectorcall* slot_tp_* type_call
+		ffi_call ffi_call_int ffi_call_unix64 ffi_call_SYSV`)
 )
 
 // Ending is the functions that show that the process was ending itself.

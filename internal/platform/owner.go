@@ -11,7 +11,7 @@ import (
 var (
 	runtimeModules = NewNames(`libflutter libunity libmono* libcoreclr libclrjit libhostfxr libhostpolicy
 		libSystem.* libxamarin* libclang_rt.* libasan libtsan libubsan liblsan libhwasan libc++_shared
-		libhermes libjsc libreactnative libjvm libjava libjli libpython* python python2* python3*`)
+		libhermes libjsc libreactnative libjvm libjava libjli node libnode libpython* python python2* python3*`)
 	vendorModules = NewNames(`libGLES_* libGLESv1_CM_* libGLESv2_adreno libGLESv2_mtk libGLESv2_POWERVR* libEGL_adreno
 		libEGL_mtk libgsl libadreno* libllvm-glnext libllvm-qcom libllvm-qgl libmali* libsrv_um libIMGegl libPVR* vulkan.*
 		libcuda libnvidia-* libGLX_nvidia libnvcuvid`)
@@ -20,7 +20,9 @@ var (
 		libart libartbase libdvm libopenjdk* libjavacore libsigchain libnativeloader libnativehelper libnativebridge
 		libandroid libandroid_runtime libandroidfw libbinder libbinder_ndk libcutils libutils liblog libhwui libgui libui
 		libEGL libGLESv1_CM libGLESv2 libGLESv3 libvulkan libaaudio* libOpenSLES libwilhelm libmediandk libstagefright*
-		libaudioclient libwebviewchromium libmonochrome*`)
+		libaudioclient libwebviewchromium libmonochrome* libbase libart-compiler libartpalette libdexfile libunwindstack libandroid_servers
+		libhidlbase libnativewindow libjnigraphics libminikin libmedia_jni libcamera_client libcamera2ndk libjavacrypto libnetd_client
+		libperfetto_hprof libadbconnection libneuralnetworks`)
 
 	vendorFolders = []string{"/vendor/", "/odm/", "/system/vendor/", "/chip_prod/"}
 	systemFolders = []string{"/system/", "/system_ext/", "/product/", "/apex/", "/data/dalvik-cache/", "/lib/", "/lib32/", "/lib64/", "/usr/lib/", "/usr/lib32/", "/usr/lib64/"}
@@ -46,7 +48,7 @@ func OwnerOf(module, path string) crash.Owner {
 		return crash.Vendor
 	case inFolder("/data/app") || within(".apk!"):
 		return ""
-	case slices.ContainsFunc(systemFolders, inFolder) && !slices.ContainsFunc(programFolders, within):
+	case slices.ContainsFunc(systemFolders, inFolder) && !slices.ContainsFunc(programFolders, within) && !isPrivateFolder(path):
 		return crash.System
 	case systemModules.Has(stem) && (!isCommonName(stem) || !within("/")):
 		return crash.System
@@ -56,5 +58,27 @@ func OwnerOf(module, path string) crash.Owner {
 
 // isCommonName reports whether programs have libraries of their own by the name of this one of Android's.
 func isCommonName(stem string) bool {
-	return stem == "libutils" || stem == "liblog" || stem == "libgui" || stem == "libui"
+	return stem == "libbase" || stem == "libutils" || stem == "liblog" || stem == "libgui" || stem == "libui"
+}
+
+// sharedFolders are those under /usr/lib that are no one program's.
+var sharedFolders = NewNames("python* perl* ruby jvm gcc llvm* clang wsl debug dri gconv security tls i686 sse2 haswell glibc-hwcaps lib* .. . system swift")
+
+// isPrivateFolder knows /usr/lib/PACKAGE/, where distributions have a program keep its own libraries.
+func isPrivateFolder(path string) bool {
+	rest, found := strings.CutPrefix(strings.Replace(path, "/lib64/", "/lib/", 1), "/usr/lib/")
+	folder, _, isBelow := strings.Cut(rest, "/")
+	return found && isBelow && !strings.Contains(folder, "-linux-") && !sharedFolders.Has(folder)
+}
+
+// MayBeInstalled reports whether only its folder says that a module is the system's. On Linux, people install their own libraries there.
+func MayBeInstalled(c *crash.Crash, m *crash.Module) bool {
+	system := SystemOf(c)
+	return m.Owner == crash.System && system != Android && system != HarmonyOS && strings.Contains(m.Name, ".so") &&
+		!systemModules.Has(ParseName(m.Name).Stem) && !runtimeLibraries.Has(m.Name)
+}
+
+// IsFromDistribution reports whether a debug file lies where a distribution's packages or its server put them.
+func IsFromDistribution(file string) bool {
+	return hasPart(file, "lib/debug/", ".build-id/", "debuginfod", ".deb!", ".ddeb!")
 }
