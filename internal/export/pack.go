@@ -57,7 +57,7 @@ func pack(write func(io.Writer) error) ([]byte, error) {
 // Payload returns the elements that carry e in the head of an HTML file.
 func (e Export) Payload() templ.Component {
 	return templ.ComponentFunc(func(ctx context.Context, w io.Writer) error {
-		packed, err := pack(func(w io.Writer) error { return schema.Write(ctx, w, e.Report) })
+		packed, err := pack(func(w io.Writer) error { return schema.WriteLine(ctx, w, e.Report) })
 		if err != nil {
 			return err
 		}

@@ -1,11 +1,18 @@
 package workspace
 
-// EachCrash yields an export of each crash by itself.
-func (e *Export) EachCrash(yield func(*Export) bool) {
+import (
+	"context"
+	"io"
+
+	"epitaph/internal/export/schema"
+)
+
+// WriteLines writes a whole JSON report of each crash, on a line of its own.
+func (e *Export) WriteLines(ctx context.Context, w io.Writer) error {
 	for i := range e.Report.Crashes {
-		one := *e
-		if one.Report = onlyCrashes(e.Report, []int{i}); !yield(&one) {
-			return
+		if err := schema.WriteLine(ctx, w, onlyCrashes(e.Report, []int{i})); err != nil {
+			return err
 		}
 	}
+	return nil
 }

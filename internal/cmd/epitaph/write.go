@@ -1,8 +1,6 @@
 package main
 
 import (
-	"bytes"
-	"encoding/json"
 	"io"
 
 	"epitaph/internal/crash"
@@ -63,9 +61,6 @@ func (c *command) write(result *crash.Report) error {
 		}
 		options.Style, options.Page = assets.Style, assets.Page
 	}
-	if view == jsonLines {
-		return writeOutput(c.output, c.stdout, func(w io.Writer) error { return c.writeJSONLines(w, result, options) })
-	}
 	export, err := c.workspace.Export(result, c.choices, options)
 	if err != nil {
 		return err
@@ -76,29 +71,10 @@ func (c *command) write(result *crash.Report) error {
 			return render.Short(ctx, w, export.Report, screen)
 		case list:
 			return render.List(ctx, w, export.Report, screen)
+		case jsonLines:
+			return export.WriteLines(ctx, w)
 		default:
 			return export.Write(ctx, w)
 		}
 	})
-}
-
-// writeJSONLines writes a whole report of each crash, on one line.
-func (c *command) writeJSONLines(w io.Writer, result *crash.Report, options workspace.ExportOptions) error {
-	export, err := c.workspace.Export(result, c.choices, options)
-	if err != nil {
-		return err
-	}
-	for one := range export.EachCrash {
-		var indented, line bytes.Buffer
-		if err := one.Write(c.console.Context(), &indented); err != nil {
-			return err
-		}
-		if err := json.Compact(&line, indented.Bytes()); err != nil {
-			return err
-		}
-		if _, err := w.Write(append(line.Bytes(), '\n')); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -1,75 +1,12 @@
 package schema
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
-	"io"
-	"slices"
-
 	"epitaph/internal/crash"
 	"epitaph/internal/message"
 )
 
-const (
-	// maxSize is the most JSON that a report may be: some thousand whole tombstones.
-	maxSize = 256 << 20
-	// MaxListItems bounds what that JSON can make us allocate, since "{}," becomes a whole frame.
-	MaxListItems = 2_000_000
-	// maxPartDepth is more than any message of ours nests.
-	maxPartDepth = 16
-)
-
-// Read returns a report's crashes, from which all else in it is worked out again. They are a stranger's, and must be vetted.
-func Read(r io.Reader) ([]*crash.Crash, error) {
-	text, err := io.ReadAll(io.LimitReader(r, maxSize+1))
-	switch {
-	case err != nil:
-		return nil, err
-	case len(text) > maxSize:
-		return nil, message.ExportTooLarge.With(message.Args{message.Term: fmt.Sprint(maxSize>>20, " MiB")})
-	case countListItems(text) > MaxListItems:
-		return nil, message.ExportTooLarge.With(message.Args{message.Term: message.Key("term.items").Counting(MaxListItems)})
-	}
-	// The schema is read alone first, since a later one may give a field another type.
-	var version struct{ Schema int }
-	if err := json.NewDecoder(bytes.NewReader(text)).Decode(&version); err != nil {
-		return nil, err
-	}
-	if version.Schema > Version {
-		return nil, message.ExportTooNew.With(message.Args{message.Count: version.Schema, message.OtherCount: Version})
-	}
-	var whole struct{ Crashes []*crashJSON }
-	if err := json.NewDecoder(bytes.NewReader(text)).Decode(&whole); err != nil {
-		return nil, err
-	}
-	if version.Schema < 1 || whole.Crashes == nil {
-		return nil, message.ExportNotOurs.Say()
-	}
-	return each(slices.DeleteFunc(whole.Crashes, func(c *crashJSON) bool { return c == nil }), (*crashJSON).model), nil
-}
-
-// countListItems returns about how many items all the arrays of a JSON text have.
-func countListItems(text []byte) (items int) {
-	var open []byte
-	inString := false
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case inString && c == '\\':
-			i++
-		case c == '"':
-			inString = !inString
-		case inString:
-		case c == '[' || c == '{':
-			open = append(open, c)
-		case len(open) > 0 && (c == ']' || c == '}'):
-			open = open[:len(open)-1]
-		case len(open) > 0 && c == ',' && open[len(open)-1] == '[':
-			items++
-		}
-	}
-	return items
-}
+// maxPartDepth is more than any message of ours nests.
+const maxPartDepth = 16
 
 // model gives a zero message for a key that this release does not know.
 func (p phrase) model(depth int) message.Message {

@@ -1,52 +1,9 @@
 package schema
 
 import (
-	"bufio"
-	"bytes"
-	"context"
-	"encoding/json"
-	"fmt"
-	"io"
-	"unicode"
-	"unicode/utf8"
-
 	"epitaph/internal/crash"
 	"epitaph/internal/message"
 )
-
-// Write writes a report, with "schema" first and each message's text in the language of ctx.
-func Write(ctx context.Context, w io.Writer, r *crash.Report) error {
-	out := writer{message.In(ctx)}
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false) // C++ names are full of <, > and &
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(reportJSON{
-		Schema: Version, Crashes: each(r.Crashes, out.crash), Libraries: each(r.Libraries, out.library), Inputs: each(r.Inputs, out.input),
-		Groups: each(r.Groups, func(g crash.Group) groupJSON { return groupJSON(g) }),
-	}); err != nil {
-		return err
-	}
-	return writeEscapingControls(w, encoded.Bytes())
-}
-
-// writeEscapingControls writes JSON with the codes escaped that encoding/json lets through to a terminal: DEL, C1 and bidi.
-func writeEscapingControls(w io.Writer, encoded []byte) error {
-	out := bufio.NewWriter(w)
-	start := 0
-	for i := 0; i < len(encoded); i++ {
-		if encoded[i] <= '~' {
-			continue
-		}
-		if r, size := utf8.DecodeRune(encoded[i:]); unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
-			_, _ = out.Write(encoded[start:i])
-			fmt.Fprintf(out, `\u%04x`, r)
-			start = i + size
-		}
-	}
-	_, _ = out.Write(encoded[start:])
-	return out.Flush()
-}
 
 // each never returns nil, so that a list which is always written is not null.
 func each[From, To any](list []From, convert func(From) To) []To {
@@ -74,6 +31,14 @@ func (w writer) phrase(m message.Message) phrase {
 }
 
 func (w writer) message(m message.Message) messageJSON { return messageJSON{w.phrase(m), w.Text(m)} }
+
+// report leaves the crashes out.
+func (w writer) report(r *crash.Report) reportJSON {
+	return reportJSON{
+		Schema: Version, Crashes: []crashJSON{}, Libraries: each(r.Libraries, w.library), Inputs: each(r.Inputs, w.input),
+		Groups: each(r.Groups, func(g crash.Group) groupJSON { return groupJSON(g) }),
+	}
+}
 
 func (w writer) crash(c *crash.Crash) crashJSON {
 	return crashJSON{
