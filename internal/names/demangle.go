@@ -1,4 +1,4 @@
-// Package names turns linkage names into C++ and Rust names, and gives those the
+// Package names turns linkage names into C++, Rust and Swift names, and gives those the
 // shorter forms that are used for comparing and for reading.
 package names
 
@@ -8,16 +8,22 @@ import (
 	"github.com/ianlancetaylor/demangle"
 
 	"epitaph/internal/names/msvc"
+	"epitaph/internal/names/swift"
 )
 
 // LinkerPrefix starts every symbol of Android's dynamic linker. Demangle keeps it, as tombstones do.
 const LinkerPrefix = "__dl_"
 
-// Demangle returns the C++ or Rust name that a symbol stands for, as LLVM spells
+// Demangle returns the name that a symbol stands for, as LLVM or Apple's crash reports spell
 // it. A symbol that is not mangled, or is past a limit, is returned as it is.
 func Demangle(symbol string) string {
 	if strings.HasPrefix(symbol, "?") && len(symbol) <= maxMangledLength {
 		if name, ok := msvc.Demangle(symbol); ok {
+			return name
+		}
+	}
+	if swift.Is(symbol) && len(symbol) <= maxMangledLength {
+		if name, ok := swift.Demangle(symbol); ok {
 			return name
 		}
 	}

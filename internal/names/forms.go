@@ -14,8 +14,11 @@ func Bare(function string) string { return bare(function, 0) }
 
 func bare(function string, depth int) string {
 	function = strings.TrimSpace(function)
-	if !strings.ContainsAny(function, " :(<[") {
+	if !strings.ContainsAny(function, " :(<[") || isObjectiveC(function) {
 		return Origin(function)
+	}
+	if isSwift(function) {
+		return bareSwift(function)
 	}
 	s := parse(function)
 	var scopes []string
@@ -128,6 +131,9 @@ const (
 // Short returns a demangled name for reading: no return type, ABI tags or Rust
 // hash, long lists as "<…>" and "(…)", and "std::" for its inline namespaces.
 func Short(function string) string {
+	if isObjectiveC(function) || isSwift(function) {
+		return Clip(function)
+	}
 	s := parse(inlineNamespaces.Replace(function))
 	if n := len(s.name); n > 2 && isRustHash(s.name[n-1].text) {
 		s.name = s.name[:n-2]
@@ -170,6 +176,9 @@ func Same(a, b string) bool {
 // Unqualified returns the "at" of atlas::Ring<long>::at(long).
 func Unqualified(name string) string {
 	bare := Bare(Demangle(name))
+	if isObjectiveC(bare) {
+		return bare
+	}
 	return bare[strings.LastIndexByte(bare, ':')+1:]
 }
 
