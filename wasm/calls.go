@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"syscall/js"
 
@@ -13,7 +14,6 @@ import (
 
 	"epitaph/internal/crash"
 	"epitaph/internal/input/files"
-	"epitaph/internal/message"
 	"epitaph/internal/page"
 	"epitaph/internal/render"
 	"epitaph/internal/workspace"
@@ -21,72 +21,132 @@ import (
 
 // engine holds what was added, and what is on screen.
 type engine struct {
-	workspace *workspace.Workspace
-	screen    page.Screen
-	dialog    *page.Dialog
-	printer   message.Printer
+	screen page.Screen
+	dialog *page.Dialog
 }
 
-func (e *engine) context() context.Context { return e.printer.Context() }
+func newEngine(progress func(workspace.Progress)) *engine {
+	return &engine{screen: page.Screen{Workspace: workspace.New(inflateInBrowser, progress)}}
+}
 
-func (e *engine) update(args js.Value) (any, error) {
-	for _, name := range elements(args.Get("removed")) {
-		e.workspace.Remove(name.String())
+// update removes and adds drops. If it is cancelled, it leaves out those that it had not finished with, and names them.
+func (e *engine) update(ctx context.Context, args js.Value) (any, error) {
+	if choices := args.Get("choices"); choices.Truthy() {
+		if err := json.Unmarshal([]byte(choices.String()), &e.screen.Choices); err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range texts(args.Get("removed")) {
+		e.screen.Workspace.Remove(name)
 	}
 	var drops []workspace.Drop
+	var arrivals []*arrival
 	for _, drop := range elements(args.Get("added")) {
-		drops = append(drops, readDrop(drop))
+		a := &arrival{name: drop.Get("name").String(), cancelled: ctx.Done()}
+		drops, arrivals = append(drops, readDrop(drop, a)), append(arrivals, a)
 	}
-	e.workspace.Add(drops...)
-	var choices crash.Choices
-	if err := json.Unmarshal([]byte(args.Get("choices").String()), &choices); err != nil {
-		return nil, err
+	e.screen.Workspace.Add(drops...)
+
+	unread := []any{}
+	leaveOutCut := func() bool {
+		before := len(unread)
+		arrivals = slices.DeleteFunc(arrivals, func(a *arrival) bool {
+			if a.wasCut {
+				e.screen.Workspace.Remove(a.name)
+				unread = append(unread, a.name)
+			}
+			return a.wasCut
+		})
+		return len(unread) > before
 	}
-	e.screen.Update(e.workspace.Report(choices), choices)
-	return e.render(page.Results(&e.screen), e.screen.Summary(e.context()))
+	leaveOutCut()
+	report := e.screen.Resolve()
+	for leaveOutCut() {
+		report = e.screen.Resolve()
+	}
+	for _, a := range arrivals {
+		a.cancelled = nil // rendering may read too
+	}
+	return e.show(ctx, report, args, unread)
+}
+
+func (e *engine) choose(ctx context.Context, args js.Value) (any, error) {
+	e.screen.Choose(render.ChoiceKind(args.Get("kind").String()), args.Get("library").String(), args.Get("value").String())
+	return e.show(ctx, e.screen.Resolve(), args, []any{})
+}
+
+func (e *engine) show(ctx context.Context, report *crash.Report, args js.Value, unread []any) (any, error) {
+	e.screen.Show(ctx, report)
+	html, err := htmlOf(ctx, e.screen.Results(texts(args.Get("open"))))
+	choices, _ := json.Marshal(e.screen.Choices) // plain data
+	return map[string]any{
+		"html": html, "summary": e.screen.Summary(ctx), "shareable": page.HasAnything(report),
+		"hasNewProblems": e.screen.HasNewProblems(), "choices": string(choices), "unread": unread,
+	}, err
 }
 
 // warmUp runs an update in an engine of its own. The browser compiles each function at
 // its first call, and this has that done while the user is still picking files.
-func warmUp(args js.Value) (any, error) {
-	_, err := (&engine{workspace: workspace.New(inflateInBrowser, nil)}).update(args)
+func warmUp(ctx context.Context, args js.Value) (any, error) {
+	_, err := newEngine(nil).update(ctx, args)
 	return nil, err
 }
 
-func (e *engine) selectCrash(args js.Value) (any, error) {
+func (e *engine) selectCrash(ctx context.Context, args js.Value) (any, error) {
 	e.screen.Select(args.Get("crash").Int())
-	return e.render(page.Results(&e.screen), e.screen.Summary(e.context()))
+	return e.selection(ctx, args, e.screen.Summary(ctx))
 }
 
-func (e *engine) search(args js.Value) (any, error) {
-	e.screen.Query = args.Get("query").String()
-	return e.render(page.GroupList(&e.screen), e.screen.SearchSummary(e.context()))
+func (e *engine) search(ctx context.Context, args js.Value) (any, error) {
+	e.screen.Search(ctx, args.Get("query").String())
+	return e.selection(ctx, args, e.screen.SearchSummary(ctx))
 }
 
-func (e *engine) crashText(js.Value) (any, error) {
+func (e *engine) selection(ctx context.Context, args js.Value, summary string) (any, error) {
+	if len(e.screen.Report.Crashes) < 2 { // the list went while the call waited
+		return nil, nil
+	}
+	groups, groupsErr := htmlOf(ctx, page.GroupList(&e.screen))
+	article, articleErr := htmlOf(ctx, e.screen.Crash(texts(args.Get("open"))))
+	return map[string]any{"groups": groups, "crash": article, "summary": summary}, errors.Join(groupsErr, articleErr)
+}
+
+func (e *engine) part(ctx context.Context, args js.Value) (any, error) {
+	return htmlOf(ctx, e.screen.Part(args.Get("id").String()))
+}
+
+func (e *engine) crashText(ctx context.Context, _ js.Value) (any, error) {
 	var text strings.Builder
-	err := render.Text(e.context(), &text, e.screen.SelectedReport(), render.TextStyle{})
+	err := render.Text(ctx, &text, e.screen.SelectedReport(), render.TextStyle{})
 	return text.String(), err
 }
 
-func (e *engine) render(component templ.Component, summary string) (any, error) {
+// htmlOf renders a component, also for a call that was cancelled.
+func htmlOf(ctx context.Context, component templ.Component) (string, error) {
 	var html strings.Builder
-	err := component.Render(e.context(), &html)
-	return map[string]any{"html": html.String(), "summary": summary, "shareable": page.HasAnything(e.screen.Report)}, err
+	err := component.Render(context.WithoutCancel(ctx), &html)
+	return html.String(), err
 }
 
-func readDrop(value js.Value) workspace.Drop {
-	drop := workspace.Drop{Name: value.Get("name").String()}
+func readDrop(value js.Value, a *arrival) workspace.Drop {
+	drop := workspace.Drop{Name: a.name}
 	for _, file := range elements(value.Get("files")) {
 		source := files.Source{Name: file.Get("name").String()}
 		if blob := file.Get("blob"); blob.Truthy() {
-			source.Size, source.Reader = int64(blob.Get("size").Float()), openBlob(blob)
+			source.Size, source.Reader = int64(blob.Get("size").Float()), openBlob(source.Name, blob, a)
 		} else {
 			source.Err = errors.New(file.Get("problem").String())
 		}
 		drop.Sources = append(drop.Sources, source)
 	}
 	return drop
+}
+
+func texts(array js.Value) (texts []string) {
+	for _, value := range elements(array) {
+		texts = append(texts, value.String())
+	}
+	return texts
 }
 
 func elements(array js.Value) []js.Value {

@@ -22,7 +22,7 @@ func inflateInBrowser(format inflate.Format, compressed *io.SectionReader, limit
 		return native
 	}
 	bytes := host.Call("inflate", string(format), file.blob.Call("slice", start, start+compressed.Size()))
-	r := &inflated{hostBytes{bytes}, native, limit}
+	r := &inflated{hostBytes{bytes, file.name, file.arrival}, native, limit}
 	runtime.AddCleanup(r, func(bytes js.Value) { bytes.Call("close") }, bytes)
 	return r
 }

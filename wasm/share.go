@@ -3,6 +3,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"syscall/js"
 
@@ -12,36 +13,43 @@ import (
 	"epitaph/web"
 )
 
-// openShare returns the dialog's form. Exports are made from the page's assets
+const reopen = message.Key("share.reopen")
+
+// openShare returns the dialog's frame. Exports are made from the page's assets
 // and not from its document, so nothing of a bundle that is open comes along.
-func (e *engine) openShare(args js.Value) (any, error) {
+func (e *engine) openShare(ctx context.Context, args js.Value) (any, error) {
 	var assets web.Assets
 	if err := json.Unmarshal([]byte(args.Get("assets").String()), &assets); err != nil {
 		return nil, err
 	}
-	e.dialog = &page.Dialog{
-		Workspace: e.workspace,
-		Report:    e.screen.Report,
-		Choices:   e.screen.Choices(),
-		Selected:  e.screen.Selected(),
-		Base:      workspace.ExportOptions{Style: assets.Style, Page: assets.Page},
-	}
-	return e.render(e.dialog.Form(), "")
+	e.dialog = page.NewDialog(&e.screen, workspace.ExportOptions{Style: assets.Style, Page: assets.Page})
+	return htmlOf(ctx, page.DialogFrame())
 }
 
-// previewShare makes the export that the form asks for, and returns its preview with its bytes.
-func (e *engine) previewShare(args js.Value) (any, error) {
+// shareOptions takes in the control that the user changed, if any, and returns those that apply now.
+func (e *engine) shareOptions(ctx context.Context, args js.Value) (any, error) {
 	if e.dialog == nil {
-		return nil, message.Key("share.reopen").Say()
+		return nil, reopen.Say()
 	}
-	file, err := e.dialog.Make(e.context(), args.Get("form").String())
+	if changed := args.Get("changed"); changed.Truthy() {
+		e.dialog.Set(changed.Get("name").String(), changed.Get("value").String(), changed.Get("checked").Bool())
+	}
+	return htmlOf(ctx, e.dialog.Options())
+}
+
+// previewShare makes the export that the dialog asks for, and returns its preview with its bytes.
+func (e *engine) previewShare(ctx context.Context, args js.Value) (any, error) {
+	if e.dialog == nil {
+		return nil, reopen.Say()
+	}
+	file, err := e.dialog.Make(ctx, args.Get("whole").Bool())
 	if err != nil {
-		reason := message.Of(err).In(e.context())
-		preview, err := e.render(page.Refusal(reason), reason)
-		return map[string]any{"preview": preview}, err
+		reason := message.Of(err).In(ctx)
+		html, err := htmlOf(ctx, page.Refusal(reason))
+		return map[string]any{"html": html, "summary": reason}, err
 	}
-	preview, err := e.render(file.Preview(), file.Summary(e.context()))
+	html, err := htmlOf(ctx, file.Preview())
 	content := js.Global().Get("Uint8Array").New(len(file.Content))
 	js.CopyBytesToJS(content, file.Content)
-	return map[string]any{"preview": preview, "name": file.Name, "content": content}, err
+	return map[string]any{"html": html, "summary": file.Summary(ctx), "name": file.Name, "content": content}, err
 }

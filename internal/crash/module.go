@@ -98,8 +98,8 @@ const (
 // Unnamed is the key, in Libraries and Choices, of frames that name no module and of a bare list of addresses.
 const Unnamed = "unnamed"
 
-// KeySeparator starts a key's suffix. It is safe in a shell, and unlike "@" is not in the names of Android's libraries.
-const KeySeparator = "%"
+// KeySeparator starts a key's suffix.
+const KeySeparator = message.KeySeparator
 
 // NameOfKey drops a key's suffix, unless that is the offset which alone names a library in an APK.
 func NameOfKey(key string) string {

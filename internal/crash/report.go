@@ -48,6 +48,11 @@ type Library struct {
 	Entries []string
 }
 
+// IsAnswered reports whether a file or a report is in use for the library.
+func (l *Library) IsAnswered() bool {
+	return slices.ContainsFunc(l.Files, func(c Candidate) bool { return c.Used })
+}
+
 // Candidate is a file that was considered for a module.
 type Candidate struct {
 	File     string
@@ -110,6 +115,8 @@ type Choices struct {
 	Bases   map[string]Addr   // load addresses
 	Files   map[string]string // an Input.Name to use, whatever the checks say
 	Entries map[string]string // the entry symbol of an Ascend kernel
+	// ByCrash has, by group.Identity, the crashes that have choices of their own in place of these.
+	ByCrash map[string]Choices
 }
 
 // Scope is how much of what their symbol files know a sender gives away. The zero value is all of it.

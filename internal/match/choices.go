@@ -17,6 +17,17 @@ func byModule[T any](choices map[string]T) map[string]T {
 	return keyed
 }
 
+// takeChoices sets the choices that hold for a crash. The guesses follow from them.
+func (m *matcher) takeChoices(c *crash.Crash) {
+	own, hasOwn := m.Own[c]
+	if hasOwn || m.hasOwn {
+		m.guesses = nil
+	}
+	if m.Choices, m.hasOwn = m.common, hasOwn; hasOwn {
+		m.Choices = own
+	}
+}
+
 // chosen returns what the user decided for a group.
 func chosen[T any](choices map[string]T, g *group) (T, bool) {
 	choice, ok := choices[g.Key]

@@ -31,6 +31,8 @@ type Inputs struct {
 	Shelf      *library.Shelf
 	Containers []Container
 	Choices    crash.Choices
+	// Own has the crashes for which other choices take the place of those.
+	Own map[*crash.Crash]crash.Choices
 }
 
 // matcher holds what is shared by the crashes of one call.
@@ -40,6 +42,9 @@ type matcher struct {
 	codes         map[*library.Library]*code
 	guesses       []guess // made when first needed
 	searchedPages int
+	// common is what Choices holds unless hasOwn is set.
+	common crash.Choices
+	hasOwn bool
 }
 
 // Modules gives each module of the located crashes its Binding, and each frame its Fit.
@@ -47,6 +52,7 @@ type matcher struct {
 func Modules(crashes []*crash.Crash, in Inputs) (accepted library.Accepted, problems []message.Message) {
 	m := &matcher{Inputs: in, files: indexFiles(in.Shelf.Files()).withFound(in.Shelf.Found()), codes: map[*library.Library]*code{}}
 	m.Choices.Files, m.Choices.Bases = byModule(m.Choices.Files), byModule(m.Choices.Bases)
+	m.common = m.Choices
 	processes := make([]*process, len(crashes))
 	var named, frameless, groups []*group
 	for i, c := range crashes {
@@ -56,6 +62,7 @@ func Modules(crashes []*crash.Crash, in Inputs) (accepted library.Accepted, prob
 	assignKeys(slices.Concat(named, frameless))
 	assignKeys(named) // again, so that a build which no frame is in puts no suffix on another
 	for _, p := range processes {
+		m.takeChoices(p.Crash)
 		m.matchModules(p)
 		m.claimUnnamed(p)
 		p.findInterrupted()
@@ -72,10 +79,12 @@ func Modules(crashes []*crash.Crash, in Inputs) (accepted library.Accepted, prob
 		g.settle(accepted)
 	}
 	for _, p := range processes {
+		m.takeChoices(p.Crash)
 		for _, o := range p.observed {
 			o.frame.Fit = m.fit(o)
 		}
 	}
+	m.takeChoices(nil)
 	return accepted, m.strayChoices(groups)
 }
 

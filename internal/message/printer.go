@@ -8,7 +8,10 @@ import (
 )
 
 // Printer turns messages into text. The zero Printer writes English.
-type Printer struct{}
+type Printer struct {
+	// ForPage words them for the page, whose reader has no flags to give and no keys to type.
+	ForPage bool
+}
 
 // Span is a stretch of a message's text.
 type Span struct {
@@ -20,7 +23,7 @@ type Span struct {
 // Text returns a message as plain text, with its code between backquotes. An unknown key gives "".
 func (p Printer) Text(m Message) string {
 	var text strings.Builder
-	p.expand(m, func(part string, _ bool) { text.WriteString(part) })
+	p.write(m, func(part string, _ bool) { text.WriteString(part) })
 	return text.String()
 }
 
@@ -36,7 +39,7 @@ func (p Printer) Label(key Key, values ...any) string {
 // Spans returns a message for a renderer that marks up code, or must quote the data.
 func (p Printer) Spans(m Message) (spans []Span) {
 	inCode := false
-	p.expand(m, func(text string, isValue bool) {
+	p.write(m, func(text string, isValue bool) {
 		if isValue {
 			spans = append(spans, Span{Text: text, Value: true, Code: inCode})
 			return
@@ -59,8 +62,26 @@ func (p Printer) Templates(prefix string) map[Key]string {
 
 func (p Printer) catalog() catalog { return english() }
 
+// write is expand for a whole text. Where a sentence fills a blank at the end of another, one full stop ends both.
+func (p Printer) write(m Message, emit func(text string, isValue bool)) {
+	stopped := false
+	p.expand(m, func(text string, isValue bool) {
+		if stopped && !isValue {
+			text = strings.TrimPrefix(text, ".")
+		}
+		if text != "" {
+			stopped = len(text) > 1 && strings.HasSuffix(text, ".") || text == "." && !isValue
+			emit(text, isValue)
+		}
+	})
+}
+
 func (p Printer) expand(m Message, emit func(text string, isValue bool)) {
-	for rest := p.catalog().template(m.Key); rest != ""; {
+	rest := p.catalog().template(m.Key)
+	if p.ForPage {
+		rest = withoutFlags(rest)
+	}
+	for rest != "" {
 		var fixed, optional string
 		fixed, rest, _ = strings.Cut(rest, "[")
 		optional, rest, _ = strings.Cut(rest, "]")
@@ -101,6 +122,9 @@ func (p Printer) fill(template string, args Args, emit func(text string, isValue
 		}
 		switch value := args[Blank(name)].(type) {
 		case string:
+			if p.ForPage && Blank(name) == Module {
+				value = ReadableKey(value)
+			}
 			emit(value, true)
 		case Message:
 			p.expand(value, emit)

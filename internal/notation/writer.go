@@ -161,6 +161,14 @@ func (w *Writer) Modules(modules Modules) {
 	}
 }
 
+// LibraryName is a library's key, which the command's flags take. The page has none, and gives the module's name.
+func LibraryName(p message.Printer, l *crash.Library) string {
+	if p.ForPage {
+		return cmp.Or(l.Module, l.Key)
+	}
+	return cmp.Or(l.Key, l.Module)
+}
+
 // Library writes the first line of an entry under LibrariesHeading, with its standing and its size first.
 // Given the modules of a report's only crash, the entries take the place of Modules.
 func (w *Writer) Library(l *crash.Library, modules Modules, tone Tone, standing, size string) {
@@ -170,6 +178,6 @@ func (w *Writer) Library(l *crash.Library, modules Modules, tone Tone, standing,
 	} else {
 		rest = moduleMarks.list(rest, &crash.Frame{ID: crash.ModuleID{Build: l.BuildID}, Answer: crash.Answer{Owner: l.Owner}})
 	}
-	w.Line("  ", w.Paint(Strong, moduleField(cmp.Or(l.Key, l.Module))), marksStart,
+	w.Line("  ", w.Paint(Strong, moduleField(LibraryName(w.Printer, l))), marksStart,
 		w.Paint(tone, standing), w.Paint(Faint, ", "+strings.Join(rest, ", ")), "]")
 }

@@ -2,34 +2,51 @@ package page
 
 import (
 	"bytes"
-	"cmp"
 	"compress/gzip"
 	"context"
 	"fmt"
 	"io"
-	"net/url"
 	"slices"
 	"strings"
 
 	"epitaph/internal/crash"
 	"epitaph/internal/export/schema"
 	"epitaph/internal/message"
-	"epitaph/internal/redact"
 	"epitaph/internal/workspace"
 )
 
 // previewSize is how much of a long export is shown until the user asks for all of it.
 const previewSize = 100 << 10
 
-// Dialog is one opening of the dialog.
+// Dialog is one opening of the Share dialog. It follows the screen as files are added.
 type Dialog struct {
-	Workspace *workspace.Workspace
-	Report    *crash.Report
-	Choices   crash.Choices
-	// Selected is the index of the crash on screen.
-	Selected int
-	// Base has the parts of the page that HTML exports are made from.
-	Base workspace.ExportOptions
+	screen *Screen
+	base   workspace.ExportOptions
+	// picked has the value of each set of radio buttons, and ticked the state of each box, that the user has touched.
+	picked map[string]string
+	ticked map[[2]string]bool
+	tried  trials
+	opened *crash.Report
+}
+
+// NewDialog returns a dialog about what is on screen. base has the parts of the page that HTML exports are made from.
+func NewDialog(screen *Screen, base workspace.ExportOptions) *Dialog {
+	return &Dialog{screen: screen, base: base, picked: map[string]string{}, ticked: map[[2]string]bool{}, opened: screen.Report}
+}
+
+// Set takes in the new state of one of the dialog's inputs.
+func (d *Dialog) Set(name, value string, checked bool) {
+	if d.ticked[[2]string{name, value}] = checked; checked {
+		d.picked[name] = value
+	}
+}
+
+// newProblems returns some of those with the files that were dropped on the dialog, which covers the page's own list.
+func (d *Dialog) newProblems() []message.Message {
+	if d.screen.Report == d.opened {
+		return nil
+	}
+	return d.screen.problems[:min(d.screen.newProblems, problemsInSight)]
 }
 
 // HasAnything reports whether there is a crash or a library to share.
@@ -67,17 +84,14 @@ var kinds = []kind{
 	{workspace.SymbolBundle, "share.symbol-bundle", "share.symbol-bundle-hint", "symbol-bundle.html", "share.symbol-bundle-caption"},
 }
 
-// Make makes the export that the form, as a query string, asks for.
-func (d *Dialog) Make(ctx context.Context, query string) (*File, error) {
-	form, err := url.ParseQuery(query)
-	if err != nil {
+// Make makes the export that the dialog asks for. Unless whole is set, the preview of a long one is cut short.
+func (d *Dialog) Make(ctx context.Context, whole bool) (*File, error) {
+	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	options, err := d.options(form)
-	if err != nil {
-		return nil, err
-	}
-	export, err := d.Workspace.Export(d.Report, d.Choices, options)
+	options := d.form(ctx).options
+	options.Cancelled = ctx.Err
+	export, err := d.screen.Workspace.Export(d.screen.Report, d.screen.decided(), options)
 	if err != nil {
 		return nil, err
 	}
@@ -93,32 +107,7 @@ func (d *Dialog) Make(ctx context.Context, query string) (*File, error) {
 			return nil, err
 		}
 	}
-	return file, file.show(data, form.Has("whole"))
-}
-
-func (d *Dialog) options(form url.Values) (_ workspace.ExportOptions, err error) {
-	o := d.Base
-	if o.Format, err = workspace.ParseFormat(form.Get("format")); err != nil {
-		return o, err
-	}
-	if form.Get("crashes") == "selected" {
-		o.Crashes = []int{d.Selected}
-	}
-	switch o.Format {
-	case workspace.Request:
-		o.Scope.Modules, o.OSVersion = form["maker"], form.Has("os")
-		o.Keep = redact.Keep{redact.Device: form.Has("device")}
-	case workspace.SymbolBundle:
-		o.Scope.Modules, o.Scope.NamesOnly = append([]string{}, form["symbols"]...), form.Get("detail") == "names"
-		o.Redact = !form.Has("folders")
-	default:
-		if chosen := form["answer"]; len(chosen) < len(d.answered()) {
-			o.Scope.Modules = append([]string{}, chosen...)
-		}
-		o.Scope.NamesOnly, o.Sources, o.Redact = form.Has("names"), form.Has("sources"), form.Has("redact")
-		o.Keep, err = redact.ParseKeep(form["keep"])
-	}
-	return o, err
+	return file, file.show(data, whole)
 }
 
 // dataInside returns what an HTML export carries, unpacked.
@@ -161,54 +150,4 @@ func size(ctx context.Context, bytes int64) string {
 		return fmt.Sprintf("%.1f kB", float64(bytes)/1e3)
 	}
 	return fmt.Sprintf("%.1f MB", float64(bytes)/1e6)
-}
-
-// answered returns the libraries that a file or a report has answered for.
-func (d *Dialog) answered() []crash.Library {
-	return slices.DeleteFunc(slices.Clone(d.Report.Libraries), func(l crash.Library) bool {
-		return !slices.ContainsFunc(l.Files, func(c crash.Candidate) bool { return c.Used })
-	})
-}
-
-// makers returns the libraries that a request can be about, first those of the crash on screen that lack lines.
-func (d *Dialog) makers() []crash.Library {
-	if len(d.Report.Crashes) == 0 {
-		return nil
-	}
-	onScreen := map[string]bool{}
-	for f := range d.Report.Crashes[d.Selected].Frames {
-		onScreen[f.Library] = true
-	}
-	rank := func(l crash.Library) int {
-		switch {
-		case !onScreen[l.Key]:
-			return 0
-		case l.Status == crash.Resolved:
-			return 1
-		case l.Owner == crash.System:
-			return 2
-		}
-		return 3
-	}
-	makers := slices.DeleteFunc(slices.Clone(d.Report.Libraries), func(l crash.Library) bool { return l.Module == "" })
-	slices.SortStableFunc(makers, func(a, b crash.Library) int { return cmp.Compare(rank(b), rank(a)) })
-	return makers
-}
-
-// offers reports whether there is anything to make that kind of export from.
-func (d *Dialog) offers(k kind, symbols []workspace.Offer) bool {
-	switch k.format {
-	case workspace.SymbolBundle:
-		return len(symbols) > 0
-	case workspace.Request:
-		return len(d.makers()) > 0
-	}
-	return len(d.Report.Crashes) > 0
-}
-
-func (d *Dialog) firstFormat() workspace.Format {
-	if len(d.Report.Crashes) == 0 {
-		return workspace.SymbolBundle
-	}
-	return workspace.Text
 }

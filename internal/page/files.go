@@ -49,6 +49,11 @@ func dropsOf(r *crash.Report) []*dropView {
 	return drops
 }
 
+// problemsInSight is how many problems with files are shown with no click.
+const problemsInSight = 3
+
+func (d *dropView) isFolder() bool { return d.self.Name == "" }
+
 // caption says what the drop was taken for.
 func (d *dropView) caption(ctx context.Context) string {
 	if d.files == 0 {
@@ -74,7 +79,7 @@ func inputCaption(ctx context.Context, in crash.Input) string {
 	case !in.Problem.IsZero():
 		return message.Label(ctx, "page.not-used")
 	}
-	return render.Dotted(kind, in.Note.In(ctx))
+	return render.Dotted(kind, in.Note.Short().In(ctx))
 }
 
 func symbolFiles(r *crash.Report) []string {

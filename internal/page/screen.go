@@ -1,36 +1,37 @@
-// Package page is the state and the markup of the live page: the crash on screen, the files and the Share dialog.
+// Package page is the state and the markup of the live page: the crash on screen, the choices, the files and the Share dialog.
 package page
 
 import (
 	"context"
 	"slices"
 
+	"github.com/a-h/templ"
+
 	"epitaph/internal/crash"
-	"epitaph/internal/group"
 	"epitaph/internal/message"
 	"epitaph/internal/render"
+	"epitaph/internal/workspace"
 )
 
 // Screen is a report as the page shows it: the list of groups, and one crash.
 type Screen struct {
-	Report *crash.Report
-	Query  string
+	Workspace *workspace.Workspace
+	Report    *crash.Report
+	Choices   []Choice
 
-	choices    crash.Choices
 	selected   int
 	identities []string // of Report.Crashes
+	query      string
+	groups     []crash.Group // with the crashes that the query matches, each group's by time
+	// problems has the newest first, and the first newProblems of them came with this report.
+	problems    []message.Message
+	newProblems int
+	parts       *render.Parts
 }
 
-// Update shows a new report. It turns to a crash that is new, and otherwise stays on the same one.
-func (s *Screen) Update(r *crash.Report, choices crash.Choices) {
-	known := make(map[string]bool, len(s.identities))
-	for _, identity := range s.identities {
-		known[identity] = true
-	}
-	identities := make([]string, len(r.Crashes))
-	for i, c := range r.Crashes {
-		identities[i] = group.Identity(c)
-	}
+// Show puts a report from Resolve on screen. It turns to a crash that is new, and otherwise stays on the same one.
+func (s *Screen) Show(ctx context.Context, r *crash.Report) {
+	known, identities := setOf(s.identities), identitiesOf(r)
 	selected := 0
 	if s.selected < len(s.identities) {
 		selected = max(0, slices.Index(identities, s.identities[s.selected]))
@@ -41,8 +42,33 @@ func (s *Screen) Update(r *crash.Report, choices crash.Choices) {
 			break
 		}
 	}
-	*s = Screen{Report: r, Query: s.Query, choices: choices, selected: selected, identities: identities}
+	s.Report, s.selected, s.identities = r, selected, identities
+	// A search must not hide the crash on screen, or outlive its box.
+	if len(r.Crashes) < 2 || !matches(ctx, s.crash(), s.query) {
+		s.query = ""
+	}
+	s.Search(ctx, s.query)
+	s.takeProblems(r.AllProblems())
 }
+
+func (s *Screen) takeProblems(problems []message.Message) {
+	told := map[string]bool{}
+	for _, problem := range s.problems {
+		told[problem.Error()] = true
+	}
+	var fresh, old []message.Message
+	for _, problem := range problems {
+		if told[problem.Error()] {
+			old = append(old, problem)
+		} else {
+			fresh = append(fresh, problem)
+		}
+	}
+	s.problems, s.newProblems = append(fresh, old...), len(fresh)
+}
+
+// HasNewProblems reports whether the last report brought a problem that the user has not been shown.
+func (s *Screen) HasNewProblems() bool { return s.newProblems > 0 }
 
 // Select shows the crash of that index, if there is one.
 func (s *Screen) Select(index int) {
@@ -51,11 +77,20 @@ func (s *Screen) Select(index int) {
 	}
 }
 
-// Selected is the index of the crash on screen.
-func (s *Screen) Selected() int { return s.selected }
+// Results is what the page shows for the files that were added. open has the ids of the parts that the user has open.
+func (s *Screen) Results(open []string) templ.Component {
+	s.parts = render.NewParts(open)
+	return results(s)
+}
 
-// Choices are those that the report was made with.
-func (s *Screen) Choices() crash.Choices { return s.choices }
+// Crash is the part of Results that is about the crash on screen.
+func (s *Screen) Crash(open []string) templ.Component {
+	s.parts = render.NewParts(open)
+	return s.article()
+}
+
+// Part is the content of a part that was closed in the last rendering.
+func (s *Screen) Part(id string) templ.Component { return s.parts.Content(id) }
 
 // SelectedReport is the report with the crash on screen alone.
 func (s *Screen) SelectedReport() *crash.Report {
@@ -69,7 +104,7 @@ func (s *Screen) SelectedReport() *crash.Report {
 // Summary tells a screen reader what is on screen.
 func (s *Screen) Summary(ctx context.Context) string {
 	problems := ""
-	if n := len(s.Report.AllProblems()); n > 0 {
+	if n := len(s.problems); n > 0 {
 		problems = " " + message.Label(ctx, "page.problem-count", n)
 	}
 	if len(s.Report.Crashes) == 0 {
@@ -85,38 +120,21 @@ func (s *Screen) Summary(ctx context.Context) string {
 	return message.Label(ctx, "page.summary", len(s.Report.Crashes), render.Heading(ctx, s.crash()), resolved, frames) + problems
 }
 
-// SearchSummary tells a screen reader what the search found.
-func (s *Screen) SearchSummary(ctx context.Context) string {
-	return message.Label(ctx, "page.groups-found", len(s.matchingGroups()))
-}
-
 func (s *Screen) crash() *crash.Crash { return s.Report.Crashes[s.selected] }
 
 func (s *Screen) isSelected(group crash.Group) bool {
 	return slices.Contains(group.Crashes, s.selected)
 }
 
-func (s *Screen) selectedGroup() crash.Group {
-	return s.Report.Groups[slices.IndexFunc(s.Report.Groups, s.isSelected)]
-}
-
-// matchingGroups returns the groups, each with only its crashes that the search matches.
-func (s *Screen) matchingGroups() []crash.Group {
-	if s.Query == "" {
-		return s.Report.Groups
-	}
-	var groups []crash.Group
-	for _, group := range s.Report.Groups {
-		group.Crashes = slices.DeleteFunc(slices.Clone(group.Crashes), func(i int) bool {
-			return !matches(s.Report.Crashes[i], s.Query)
-		})
-		if len(group.Crashes) > 0 {
-			groups = append(groups, group)
-		}
-	}
-	return groups
-}
-
-func (s *Screen) controls() *render.Controls {
-	return &render.Controls{Choices: s.choices, SymbolFiles: symbolFiles(s.Report), Occurrences: occurrences(s)}
+func (s *Screen) article() templ.Component {
+	return render.Crash(s.Report, s.selected, &render.Controls{
+		Identity:    s.identities[s.selected],
+		Parts:       s.parts,
+		Choices:     s.choicesOnScreen(),
+		SymbolFiles: symbolFiles(s.Report),
+		ContentsOf:  s.Workspace.ContentsOf,
+		HasSources:  slices.ContainsFunc(s.Report.Inputs, func(in crash.Input) bool { return in.Kind == crash.SourceInput }),
+		HasFolder:   slices.ContainsFunc(dropsOf(s.Report), (*dropView).isFolder),
+		Occurrences: occurrences(s),
+	})
 }

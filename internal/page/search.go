@@ -1,31 +1,76 @@
 package page
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"epitaph/internal/crash"
+	"epitaph/internal/group"
+	"epitaph/internal/message"
 )
 
-// matches reports whether every word of the query is part of the crash's signature, or of
-// a function, source file or library in it. Case does not matter.
-func matches(c *crash.Crash, query string) bool {
+// Search narrows the groups, and the crashes inside each, to those that match. If the
+// crash on screen does not, it turns to the first that does, in the same group if it can.
+func (s *Screen) Search(ctx context.Context, query string) {
+	s.query, s.groups = query, nil
+	var nearest []int
+	for _, g := range s.Report.Groups {
+		isOnScreen := s.isSelected(g)
+		g.Crashes = slices.DeleteFunc(slices.Clone(g.Crashes), func(i int) bool { return !matches(ctx, s.Report.Crashes[i], query) })
+		if len(g.Crashes) == 0 {
+			continue
+		}
+		slices.SortStableFunc(g.Crashes, func(a, b int) int { return group.CompareTimes(s.Report.Crashes[a], s.Report.Crashes[b]) })
+		if s.groups = append(s.groups, g); nearest == nil || isOnScreen {
+			nearest = g.Crashes
+		}
+	}
+	if nearest != nil && !slices.Contains(nearest, s.selected) {
+		s.selected = nearest[0]
+	}
+}
+
+// SearchSummary tells a screen reader what the search found.
+func (s *Screen) SearchSummary(ctx context.Context) string {
+	return message.Label(ctx, "page.groups-found", len(s.groups))
+}
+
+// selectedGroup returns the group of the crash on screen, whole and as the search has narrowed it.
+func (s *Screen) selectedGroup() (whole crash.Group, matching []int) {
+	if i := slices.IndexFunc(s.groups, s.isSelected); i >= 0 {
+		matching = s.groups[i].Crashes
+	}
+	return s.Report.Groups[slices.IndexFunc(s.Report.Groups, s.isSelected)], matching
+}
+
+// matches reports whether every word of the query is part of the crash's cause, its device,
+// the name of its log, or a function, source file or library in it. Case does not matter.
+func matches(ctx context.Context, c *crash.Crash, query string) bool {
 	for word := range strings.FieldsSeq(strings.ToLower(query)) {
-		if !mentions(c, word) {
+		if !mentions(ctx, c, word) {
 			return false
 		}
 	}
 	return true
 }
 
-func mentions(c *crash.Crash, word string) bool {
+func mentions(ctx context.Context, c *crash.Crash, word string) bool {
 	has := func(texts ...string) bool {
 		return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(strings.ToLower(text), word) })
 	}
+	if has(c.Signature, c.Source, c.Signal, c.Message, c.Device, c.Fingerprint, group.SystemOf(c), group.ReleaseOf(c), c.Process, c.Time) || has(c.Causes...) {
+		return true
+	}
+	for _, finding := range c.Findings {
+		if has(finding.Kind, finding.Title.In(ctx), finding.Message.In(ctx)) {
+			return true
+		}
+	}
 	withLine := strings.Contains(word, ":")
 	for frame := range c.Frames {
-		if has(frame.Module, frame.Text) {
+		if has(frame.Module, frame.Text, frame.File) {
 			return true
 		}
 		for _, location := range frame.Chain() {
@@ -35,5 +80,5 @@ func mentions(c *crash.Crash, word string) bool {
 			}
 		}
 	}
-	return has(c.Signature)
+	return false
 }

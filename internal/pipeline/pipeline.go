@@ -58,7 +58,7 @@ func Run(logged, reported []*crash.Crash, in Inputs) *crash.Report {
 
 func matchModules(r *crash.Report, in match.Inputs) library.Accepted {
 	kernels := ascend.Match(r.Crashes, in.Shelf, in.Choices)
-	in.Choices = kernels.Choices
+	in.Choices, in.Own = kernels.Choices, ownChoices(r.Crashes, in.Choices)
 	accepted, problems := match.Modules(kernels.Crashes, in)
 	maps.Copy(accepted, kernels.Accepted)
 	releases := in.Shelf.Releases()
@@ -67,4 +67,17 @@ func matchModules(r *crash.Report, in match.Inputs) library.Accepted {
 	}
 	r.Problems = slices.Concat(problems, kernels.Problems)
 	return accepted
+}
+
+func ownChoices(crashes []*crash.Crash, choices crash.Choices) map[*crash.Crash]crash.Choices {
+	if len(choices.ByCrash) == 0 {
+		return nil
+	}
+	own := map[*crash.Crash]crash.Choices{}
+	for _, c := range crashes {
+		if decided, has := choices.ByCrash[group.Identity(c)]; has {
+			own[c] = decided
+		}
+	}
+	return own
 }

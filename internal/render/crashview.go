@@ -20,27 +20,57 @@ import (
 type crashView struct {
 	*crash.Crash
 	index     int
+	frames    int
 	libraries []crash.Library // those that this crash names
-	controls  *Controls       // nil in a saved report, which has no script
+	locks     blame.Locks
+	// stackIDs has the id of the element that shows each stack.
+	stackIDs map[*crash.Stack]string
+
+	controls *Controls // nil in a saved report, which has no script
+	// In a saved report, shown is what came before, and isLater marks a crash that is not the first of its group.
+	shown   *repeats
+	isLater bool
 }
 
 // Controls is what the buttons and forms in a crash need.
 type Controls struct {
-	Choices     crash.Choices
+	// Identity stands for the crash from one rendering to the next.
+	Identity    string
+	Parts       *Parts
+	Choices     []Choice
 	SymbolFiles []string
+	ContentsOf  func(file string) crash.Contents
+	// HasSources and HasFolder say what kinds of input were added.
+	HasSources, HasFolder bool
 	// Occurrences stands under the cause.
 	Occurrences templ.Component
 }
 
-// Crash returns the article about one crash of a report, and the panel of its libraries.
-func Crash(r *crash.Report, index int, controls *Controls) (article, libraries templ.Component) {
-	v := viewOf(r, index, controls)
-	return crashArticle(v), libraryPanel(v)
+// Crash returns the article about one crash of a report.
+func Crash(r *crash.Report, index int, controls *Controls) templ.Component {
+	return crashArticle(viewOf(r, index, controls))
 }
 
 func viewOf(r *crash.Report, index int, controls *Controls) crashView {
 	c := r.Crashes[index]
-	return crashView{Crash: c, index: index, libraries: LibrariesOf(c, r), controls: controls}
+	v := crashView{Crash: c, index: index, libraries: LibrariesOf(c, r), locks: blame.LocksOf(c), stackIDs: map[*crash.Stack]string{}, controls: controls}
+	prefix := v.id("stack")
+	if controls != nil {
+		prefix = ElementID("stack", controls.Identity)
+	}
+	for n, set := range group.EqualStacks(c) {
+		for _, i := range set {
+			v.stackIDs[&c.Stacks[i]] = fmt.Sprint(prefix, "-", n)
+			v.frames += len(c.Stacks[i].Frames)
+		}
+	}
+	return v
+}
+
+func savedView(r *crash.Report, index int, shown *repeats, isLater bool) crashView {
+	v := viewOf(r, index, nil)
+	v.shown, v.isLater = shown, isLater
+	return v
 }
 
 // stackSets sorts the stacks, equal ones together, into those that explain the crash and the other threads.
@@ -148,6 +178,15 @@ func GroupLabel(ctx context.Context, c *crash.Crash) string {
 		return frameCaption(ctx, frame)
 	}
 	return Heading(ctx, c)
+}
+
+// stackPlace names where a thread stands, for its one line in the list.
+func stackPlace(ctx context.Context, stack *crash.Stack) string {
+	frame := blame.Frame(stack)
+	if frame == nil {
+		return ""
+	}
+	return names.Clip(cmp.Or(names.Bare(blame.Location(frame.Chain()).Function), frameCaption(ctx, frame)))
 }
 
 func stackCaption(ctx context.Context, stack *crash.Stack) string {

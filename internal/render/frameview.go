@@ -40,7 +40,7 @@ func moduleCaption(frame *crash.Frame) string {
 	if frame.Library == crash.Unnamed {
 		return frame.Path
 	}
-	return cmp.Or(crash.NameOfKey(frame.Library), frame.Module, frame.Path)
+	return cmp.Or(message.ReadableKey(crash.NameOfKey(frame.Library)), frame.Module, frame.Path)
 }
 
 // longPlace is "/src/ring.h:7:12".
@@ -50,6 +50,16 @@ func longPlace(location crash.Location) string {
 	}
 	return fmt.Sprintf("%s:%d%s", location.File, location.Line, prefixed(":", positive(location.Column)))
 }
+
+// rowStyle says how a frame stands in its stack.
+type rowStyle struct {
+	lead       bool // it is the first of the user's own code
+	withReason bool
+	inSight    bool // nothing has to be opened to see it
+}
+
+// maxSpoken is how much of a text a screen reader is given as the name of its Copy button.
+const maxSpoken = 80
 
 // frameTag is a word beside a frame. A warning says that the answer may be wrong, or is absent.
 type frameTag struct {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"epitaph/internal/arch"
 	"epitaph/internal/crash"
@@ -22,7 +23,7 @@ func LibrariesOf(c *crash.Crash, r *crash.Report) []crash.Library {
 	var libraries []crash.Library
 	for _, library := range r.Libraries {
 		if order[library.Key] > 0 {
-			libraries = append(libraries, library)
+			libraries = append(libraries, asInCrash(library, c))
 		}
 	}
 	slices.SortFunc(libraries, func(a, b crash.Library) int {
@@ -31,12 +32,46 @@ func LibrariesOf(c *crash.Crash, r *crash.Report) []crash.Library {
 	return libraries
 }
 
+// asInCrash narrows what a report says of a library with no id, for which each crash may have been given another file.
+func asInCrash(l crash.Library, c *crash.Crash) crash.Library {
+	i := slices.IndexFunc(c.Modules, func(m *crash.Module) bool { return m.Key == l.Key })
+	if i < 0 || l.BuildID != "" || len(c.Modules[i].Files) == 0 || c.Modules[i].Match == l.Match && l.Status != crash.Ambiguous {
+		return l
+	}
+	l.Match, l.Files, l.Status = c.Modules[i].Match, c.Modules[i].Files, ""
+	for frame := range c.Frames {
+		if frame.Library == l.Key && l.Status != crash.Resolved {
+			l.Status, l.Reason = frame.Status, frame.Reason.Or(c.Modules[i].Caveat)
+		}
+	}
+	return l
+}
+
+// libraryID names a library's entry. A key's suffix comes and goes with other crashes, so it counts only where this crash needs it.
+func (v crashView) libraryID(key string) string {
+	name := crash.ModuleOfKey(key)
+	if slices.ContainsFunc(v.libraries, func(l crash.Library) bool { return l.Key != key && crash.ModuleOfKey(l.Key) == name }) {
+		name = key
+	}
+	return v.id("library " + name)
+}
+
+// awaitsChoice reports whether files were given for a library and none was taken.
+func awaitsChoice(l crash.Library) bool {
+	return l.Status == crash.Mismatch && l.Owner == "" || l.Status == crash.Ambiguous
+}
+
+// isVerdict reports whether a library's reason only repeats the verdict on one of its files.
+func isVerdict(l *crash.Library) bool {
+	return slices.ContainsFunc(l.Files, func(file crash.Candidate) bool { return file.Verdict.Key == l.Reason.Key })
+}
+
 // wantedModules names the user's own modules for which no file was given.
 func (v crashView) wantedModules(ctx context.Context) []string {
 	var modules []string
 	for _, library := range v.libraries {
 		if library.Status == crash.Missing && library.Owner == "" && library.Key != crash.Unnamed {
-			modules = append(modules, v.libraryName(ctx, library))
+			modules = append(modules, LibraryName(ctx, library, v.libraries))
 		}
 	}
 	return modules
@@ -52,23 +87,26 @@ func wantedKind(c *crash.Crash) message.Key {
 	return "label.add-unstripped"
 }
 
-// plainName is a library's module, or where the log names only an APK, the file that was found for it.
+// plainName is a library's module, or where the log names only an APK, the library that was found in it.
 func plainName(library crash.Library) string {
-	used := slices.IndexFunc(library.Files, func(c crash.Candidate) bool { return c.Used })
-	if used >= 0 && platform.IsArchive(library.Module) {
-		return crash.BaseName(library.Files[used].File)
+	if platform.IsArchive(crash.ModuleOfKey(library.Key)) && !platform.IsArchive(library.Module) {
+		return library.Module
 	}
-	return crash.NameOfKey(library.Key)
+	return message.ReadableKey(crash.NameOfKey(library.Key))
 }
 
-// libraryName is plainName, or the key if another library of this crash has that name.
-func (v crashView) libraryName(ctx context.Context, library crash.Library) string {
-	name := plainName(library)
-	switch {
-	case library.Key == crash.Unnamed:
+// LibraryName is what the page calls a library. It adds what tells it from any of its name among the others.
+func LibraryName(ctx context.Context, library crash.Library, among []crash.Library) string {
+	if library.Key == crash.Unnamed {
 		return message.Label(ctx, "label.no-module-named")
-	case slices.ContainsFunc(v.libraries, func(other crash.Library) bool { return other.Key != library.Key && plainName(other) == name }):
-		return library.Key
+	}
+	name := plainName(library)
+	_, suffix, _ := strings.Cut(library.Key, crash.KeySeparator)
+	if slices.ContainsFunc(among, func(other crash.Library) bool { return other.Key != library.Key && plainName(other) == name }) && suffix != "" {
+		name = message.Label(ctx, "label.name-with-id", name, suffix)
+	}
+	if platform.IsArchive(library.Module) {
+		return message.Label(ctx, "label.library-in", name)
 	}
 	return name
 }

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"strconv"
@@ -98,10 +97,10 @@ func markdownLibraries(ctx context.Context, out *notation.Writer, libraries []cr
 		if l.BuildID != "" {
 			id = ", " + idCaption(ctx, codeSpan(l.BuildID))
 		}
-		out.Line("- ", codeSpan(cmp.Or(l.Key, l.Module)), ": **", escapeMarkdown(libraryStanding(ctx, l)), "**", id)
+		out.Line("- ", codeSpan(notation.LibraryName(message.In(ctx), l)), ": **", escapeMarkdown(libraryStanding(ctx, l)), "**", id)
 		details := []string{markdownMessage(ctx, advised.reasonFor(l)), codeSpan(l.Command.In(ctx))}
 		for _, file := range l.Files {
-			details = append(details, candidateLine(ctx, file, codeSpan, markdownMessage))
+			details = append(details, candidateLine(ctx, l, file, codeSpan, markdownMessage))
 		}
 		for _, detail := range details {
 			if detail != "" {

@@ -100,8 +100,7 @@ func (a advised) reasonFor(l *crash.Library) message.Message {
 	gist := notation.Gist(l.Reason)
 	first, repeats := a[gist]
 	switch {
-	case gist == "", repeats && l.Owner == crash.System && l.Status == crash.Missing,
-		slices.ContainsFunc(l.Files, func(file crash.Candidate) bool { return file.Verdict.Key == l.Reason.Key }):
+	case gist == "", repeats && l.Owner == crash.System && l.Status == crash.Missing, isVerdict(l):
 		return message.Message{}
 	case repeats:
 		return message.SameAdvice.With(message.Args{message.Module: first})
@@ -111,7 +110,10 @@ func (a advised) reasonFor(l *crash.Library) message.Message {
 }
 
 // candidateLine says of one file whether it was used, and why. A redacted file may leave nothing to say.
-func candidateLine(ctx context.Context, file crash.Candidate, quote func(string) string, word func(context.Context, message.Message) string) string {
+func candidateLine(ctx context.Context, l *crash.Library, file crash.Candidate, quote func(string) string, word func(context.Context, message.Message) string) string {
+	if l.IsAnswered() && !file.Used { // it needs no advice
+		file.Verdict = file.Verdict.Short()
+	}
 	if file.File == "" {
 		return word(ctx, file.Verdict)
 	}

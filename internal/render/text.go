@@ -105,7 +105,7 @@ func textLibraries(ctx context.Context, out *notation.Writer, libraries []crash.
 		}
 		out.Library(l, modules, tone, libraryStanding(ctx, l), message.Label(ctx, "label.frames", l.Frames))
 		for _, file := range l.Files {
-			if line := candidateLine(ctx, file, notation.Printable, plainMessage); line != "" {
+			if line := candidateLine(ctx, l, file, notation.Printable, plainMessage); line != "" {
 				out.Line("    - ", out.Paint(notation.Faint, line))
 			}
 		}

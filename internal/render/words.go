@@ -31,6 +31,23 @@ func joinSpans(spans []message.Span) (joined []message.Span) {
 	return joined
 }
 
+// proseSpans splits a sentence for the page. The only span that is left marked as a value is its "ring.h:7", with any brackets round it.
+func proseSpans(ctx context.Context, m message.Message) (spans []message.Span) {
+	place := m.Arg(message.Place)
+	for _, span := range joinSpans(message.In(ctx).Spans(m.WithShortIDs())) {
+		span.Value = false
+		start := strings.Index(span.Text, place)
+		if span.Code || place == "" || start < 0 {
+			spans = append(spans, span)
+			continue
+		}
+		end := len(span.Text) - len(strings.TrimLeft(span.Text[start+len(place):], ").,:"))
+		start = len(strings.TrimRight(span.Text[:start], "("))
+		spans = append(spans, message.Span{Text: span.Text[:start]}, message.Span{Text: span.Text[start:end], Value: true}, message.Span{Text: span.Text[end:]})
+	}
+	return spans
+}
+
 // Dotted joins the parts that are not empty.
 func Dotted(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · ")

@@ -64,6 +64,8 @@ type ExportOptions struct {
 	// OSVersion adds that to a Request. The other formats always have it.
 	OSVersion bool
 	Colour    bool
+	// Cancelled, if set, is asked during long work, which its error ends.
+	Cancelled func() error
 
 	Style string
 	Page  func(ctx context.Context, payload templ.Component) ([]byte, error)
@@ -130,7 +132,9 @@ func (e *Export) Write(ctx context.Context, w io.Writer) error {
 	case Markdown:
 		return render.Markdown(ctx, w, e.Report)
 	case HTML:
-		return render.Document(e.Report, e.options.Style, e.Payload()).Render(ctx, w)
+		printer := message.In(ctx)
+		printer.ForPage = true
+		return render.Document(e.Report, e.options.Style, e.Payload()).Render(printer.Context(), w)
 	case Bundle, SymbolBundle:
 		page, err := e.options.Page(ctx, e.Payload())
 		if err == nil {

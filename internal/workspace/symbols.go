@@ -100,7 +100,7 @@ func (w *Workspace) packSymbols(r *crash.Report, options ExportOptions) ([]expor
 		if !known {
 			w.meter.begin(message.ProgressPacking.With(message.Args{message.Module: offer.Module}), int64(i), int64(len(offers)))
 			var err error
-			if symbols, err = export.PackSymbols(how.name, func(w io.Writer) error { return how.write(w, offer.Module) }); err != nil {
+			if symbols, err = export.PackSymbols(how.name, func(w io.Writer) error { return how.write(cancellable{w, options.Cancelled}, offer.Module) }); err != nil {
 				return nil, message.ExportSymbolsFailed.With(message.Args{message.Module: offer.Module, message.Cause: err})
 			}
 		}
@@ -108,6 +108,19 @@ func (w *Workspace) packSymbols(r *crash.Report, options ExportOptions) ([]expor
 	}
 	w.packed = packed
 	return all, nil
+}
+
+// cancellable is a writer that fails once its work is cancelled.
+type cancellable struct {
+	io.Writer
+	cancelled func() error
+}
+
+func (c cancellable) Write(p []byte) (int, error) {
+	if c.cancelled != nil && c.cancelled() != nil {
+		return 0, c.cancelled()
+	}
+	return c.Writer.Write(p)
 }
 
 func offeredKeys(offers []Offer) string {

@@ -1,8 +1,10 @@
 // The page's handle on one engine: its worker, and the inflaters that serve it.
 
 import { engineText } from "./assets";
+import { closeStreams } from "./bytes";
 import { Inflaters } from "./inflaters";
 import type { Calls, Progress, Reply, Request } from "./protocol";
+import { serve } from "./remote";
 
 declare const WORKER_SOURCE: string;
 
@@ -25,12 +27,13 @@ export class Engine {
     this.send({ engine: engineText() });
   }
 
-  /** Never settles if the engine is stopped first. */
-  call<Name extends keyof Calls>(call: Name, args: Calls[Name][0]): Promise<Calls[Name][1]> {
+  /** A call that is cancelled by its signal still settles. None does if the engine is stopped first. */
+  call<Name extends keyof Calls>(call: Name, args: Calls[Name][0], signal?: AbortSignal): Promise<Calls[Name][1]> {
     return new Promise((resolve, reject) => {
       const id = ++this.lastID;
       this.waiting.set(id, { resolve, reject });
       this.send({ id, call, args });
+      signal?.addEventListener("abort", () => this.send({ cancel: id }));
     });
   }
 
@@ -56,11 +59,13 @@ export class Engine {
   private receive(reply: Reply): void {
     if (reply.kind === "ready") this.events.ready();
     else if (reply.kind === "progress") this.events.progress(reply.progress);
-    else if (reply.kind === "inflate") this.inflaters.take(reply);
+    else if (reply.kind === "serve" && reply.onPage) serve(reply);
+    else if (reply.kind === "serve") this.inflaters.take(reply);
     else if (reply.kind === "fault") this.events.fault(reply.message);
     else {
       const caller = this.waiting.get(reply.id);
       this.waiting.delete(reply.id);
+      closeStreams();
       if (reply.kind === "result") caller?.resolve(reply.result);
       else caller?.reject(new Error(reply.message));
     }

@@ -1,7 +1,7 @@
 // DecompressionStream works on the thread that calls it. So it gets workers of its own,
 // and a library's sections inflate side by side while the engine goes on.
 
-import type { InflateRequest } from "./protocol";
+import type { ServeRequest } from "./protocol";
 
 const maxWorkers = 2;
 
@@ -10,10 +10,10 @@ export class Inflaters {
 
   constructor(private readonly startWorker: () => Worker) {}
 
-  take(request: InflateRequest): void {
+  take(request: ServeRequest): void {
     if (this.started.length < maxWorkers) this.started.push({ worker: this.startWorker(), load: 0 });
     const idlest = this.started.reduce((a, b) => (b.load < a.load ? b : a));
-    idlest.load += request.compressed.size;
+    idlest.load += request.blob.size;
     idlest.worker.postMessage(request, [request.port]);
   }
 }

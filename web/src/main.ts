@@ -2,26 +2,44 @@
 
 import { exampleFiles } from "./assets";
 import { element, on, onAction } from "./dom";
-import { fromFiles, fromText, fromTransfer } from "./intake";
+import { fromFiles, fromTransfer } from "./intake";
+import type { Drop } from "./protocol";
 import { Session } from "./session";
-import { bundledFiles, connectShare } from "./share";
-import { copy, showGroups, showResults } from "./view";
-import { say } from "./words";
+import { bundledFiles, connectShare, hasBundledSymbols } from "./share";
+import { connectTyping } from "./typing";
+import { copy, fillPart, openParts, showSelection } from "./view";
 
 const session = new Session();
+
+// The second click of a double click lands on whatever has moved under the pointer, such as the next file's ×.
+addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2 || !(event.target instanceof Element) || !event.target.closest("button")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
 
 // Sharing, and opening as a bundle.
 
 connectShare(session);
-const bundled = bundledFiles();
-if (bundled.length > 0) session.change(fromFiles(bundled), []);
-else session.engine.call("warmUp", { added: fromFiles(exampleFiles()), removed: [], choices: "{}" });
+const bundled = fromFiles(bundledFiles());
+if (hasBundledSymbols()) session.builtIn = bundled[0];
+if (bundled.length > 0) session.change(bundled, []);
+else session.engine.call("warmUp", { added: fromFiles(exampleFiles()), removed: [], open: [] });
 
 // Adding files.
 
 onAction("pick-files", () => element("file-picker").click());
 onAction("pick-folder", () => element("folder-picker").click());
-onAction("example", () => session.change(fromFiles(exampleFiles()), []));
+
+let example: Drop[] = [];
+onAction("example", () => {
+  if (!example.some((drop) => session.holds(drop))) example = fromFiles(exampleFiles());
+  session.change(example, []);
+});
 
 on("change", "input[type=file]", (picker: HTMLInputElement) => {
   const drops = fromFiles(picker.files ?? []);
@@ -54,23 +72,12 @@ addEventListener("paste", (event) => {
   if (!inField || event.clipboardData?.files.length) receive(event, event.clipboardData);
 });
 
-// Typed text, and pastes from a phone's keyboard, which fire no paste event.
-const typedName = say("script.typed");
-let typingPause = 0;
-on("input", "[data-paste]", (box: HTMLTextAreaElement) => {
-  clearTimeout(typingPause);
-  typingPause = setTimeout(() => {
-    session.change(box.value.trim() ? [fromText(typedName, box.value)] : [], [typedName]);
-  }, 600);
-});
+connectTyping(session);
 
 // Managing them.
 
 onAction("remove", (button) => session.change([], [button.value]));
-onAction("clear", () => {
-  element<HTMLTextAreaElement>("paste").value = "";
-  session.clear();
-});
+onAction("clear", () => session.clear());
 onAction("cancel", () => session.cancel());
 onAction("retry", () => session.retry());
 onAction("dismiss", () => session.dismiss());
@@ -81,14 +88,24 @@ on("submit", "form[data-choice]", (form: HTMLFormElement, event) => {
   session.choose(form.dataset.choice ?? "", form.dataset.library ?? "", String(value));
 });
 
-addEventListener("beforeunload", (event) => session.isEmpty || event.preventDefault());
+addEventListener("beforeunload", (event) => session.hasWork && event.preventDefault());
 
 // Reading the results.
 
-const select = (crash: string) => session.engine.call("select", { crash: Number(crash) }).then(showResults);
+const select = (crash: string) =>
+  session.engine.call("select", { crash: Number(crash), open: openParts() }).then(showSelection);
 onAction("select", (button) => select(button.value));
 on("change", "#occurrence", (list: HTMLSelectElement) => select(list.value));
-on("input", "#search", (box: HTMLInputElement) => session.engine.call("search", { query: box.value }).then(showGroups));
+on("input", "#search", (box: HTMLInputElement) =>
+  session.engine.call("search", { query: box.value, open: openParts() }).then(showSelection),
+);
+
+// The event does not bubble.
+element("results").addEventListener(
+  "toggle",
+  ({ target }) => fillPart(target as HTMLDetailsElement, (id) => session.engine.call("part", { id })),
+  { capture: true },
+);
 
 onAction("copy", (button) => copy(button, button.previousElementSibling?.textContent ?? ""));
 onAction("copy-crash", async (button) => copy(button, await session.engine.call("crashText", {})));
@@ -97,7 +114,8 @@ onAction("reveal", (button) => {
   for (let fold = target.closest("details"); fold; fold = fold.parentElement?.closest("details") ?? null) {
     fold.open = true;
   }
-  target.querySelector("summary")?.focus();
+  target.querySelector("summary")?.focus({ preventScroll: true });
+  target.scrollIntoView();
 });
 
 onAction("about", () => element<HTMLDialogElement>("about").showModal());

@@ -13,14 +13,24 @@ export interface DroppedFile {
   problem?: string;
 }
 
-/** crash.Choices: for each kind of choice, a value by library. */
-export type Choices = Record<string, Record<string, string>>;
-
-export interface Rendering {
+/** What the page shows for the files that were added. */
+export interface Results {
   html: string;
   /** A sentence for a screen reader. */
   summary: string;
   shareable: boolean;
+  hasNewProblems: boolean;
+  /** The user's choices, to hand to another engine if this one faults. */
+  choices: string;
+  /** The drops that a cancelled update left out. */
+  unread: string[];
+}
+
+/** The parts of the results that change when another crash is shown. */
+export interface Selection {
+  groups: string;
+  crash: string;
+  summary: string;
 }
 
 export interface Progress {
@@ -29,35 +39,54 @@ export interface Progress {
   total: number;
 }
 
-export interface Update {
+/** The ids of the parts that the user has open, which the engine renders in place. It holds back the others' content. */
+interface Open {
+  open: string[];
+}
+
+export interface Update extends Open {
   added: Drop[];
   removed: string[];
-  choices: string;
+  choices?: string | undefined;
+}
+
+export interface ShareInput {
+  name: string;
+  value: string;
+  checked: boolean;
 }
 
 /** Each call's arguments and result. */
 export interface Calls {
-  update: [Update, Rendering];
+  update: [Update, Results];
   warmUp: [Update, null];
-  select: [{ crash: number }, Rendering];
-  search: [{ query: string }, Rendering];
+  choose: [Open & { kind: string; library: string; value: string }, Results];
+  select: [Open & { crash: number }, Selection | null];
+  search: [Open & { query: string }, Selection | null];
+  part: [{ id: string }, string];
   crashText: [Record<string, never>, string];
-  openShare: [{ assets: string }, Rendering];
-  previewShare: [{ form: string }, { preview: Rendering; name?: string; content?: Uint8Array<ArrayBuffer> }];
+  openShare: [{ assets: string }, string];
+  shareOptions: [{ changed: ShareInput | undefined }, string];
+  previewShare: [
+    { whole: boolean },
+    { html: string; summary: string; name?: string; content?: Uint8Array<ArrayBuffer> },
+  ];
 }
 
-/** The engine asks for this, and the page passes it to an inflater. That serves Bytes on the port (remote.ts). */
-export interface InflateRequest {
-  kind: "inflate";
-  format: CompressionFormat;
-  compressed: Blob;
+/** The engine asks that a blob's bytes, or with a format what they inflate to, be served on the port (remote.ts). */
+export interface ServeRequest {
+  kind: "serve";
+  format: CompressionFormat | undefined;
+  blob: Blob;
   port: MessagePort;
+  /** Set where only the page's own thread can read a blob. */
+  onPage: boolean;
 }
 
-export type Request = { engine: string } | { id: number; call: keyof Calls; args: unknown };
+export type Request = { engine: string } | { id: number; call: keyof Calls; args: unknown } | { cancel: number };
 
 export type Reply =
-  | InflateRequest
+  | ServeRequest
   | { kind: "ready" }
   | { kind: "progress"; progress: Progress }
   | { kind: "result"; id: number; result: unknown }

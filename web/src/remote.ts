@@ -1,11 +1,14 @@
-// Bytes that another worker holds.
+// Bytes that another thread holds.
 
-import type { Bytes } from "./bytes";
+import { BlobBytes, type Bytes } from "./bytes";
+import { InflatedBytes } from "./inflated";
+import type { ServeRequest } from "./protocol";
 
 type Read = { id: number; offset: number; length: number };
 type Answer = { id: number; bytes: Uint8Array<ArrayBuffer> } | { id: number; name: string; message: string };
 
-export function serve(source: Bytes, port: MessagePort): void {
+export function serve({ format, blob, port }: ServeRequest): void {
+  const source = format ? new InflatedBytes(format, blob) : new BlobBytes(blob);
   port.onmessage = ({ data: { id, offset, length } }: MessageEvent<Read>) =>
     source.read(offset, length).then(
       (bytes) => port.postMessage({ id, bytes } satisfies Answer, [bytes.buffer]),
@@ -32,7 +35,7 @@ export class RemoteBytes implements Bytes {
     });
   }
 
-  /** Lets the other worker free the bytes. */
+  /** Lets the other thread free the bytes. */
   close(): void {
     this.port.close();
   }

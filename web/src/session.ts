@@ -1,59 +1,74 @@
-// What the user has added and chosen. The page keeps it, not the engine, so an
-// engine can be ended and another started with nothing lost.
+// What the user has added. The page keeps it too, so that an engine which faults can be replaced with nothing lost.
 
 import { Engine } from "./engine";
-import type { Choices, Drop } from "./protocol";
-import { showNotice, showProgress, showResults, showState } from "./view";
+import type { Drop, Results } from "./protocol";
+import { openParts, showNotice, showProgress, showResults, showState, showStopping } from "./view";
 import { say } from "./words";
 
 export class Session {
   engine = this.startEngine();
+  /** Called after new results are shown. */
+  onResults = (): void => {};
+  /** A drop that "Remove all" leaves: the symbols that this page came with. */
+  builtIn: Drop | undefined;
+
   private readonly drops = new Map<string, Drop>();
-  private readonly choices: Choices = {};
+  private choices: string | undefined;
   /** Drops that the engine has not finished with. */
   private readonly unread = new Set<Drop>();
   private setAside: Drop[] = [];
-  private work = new AbortController();
-  private jobs = 0;
+  /** The jobs that are under way, each with what cancels it. */
+  private readonly jobs = new Set<AbortController>();
   private faults = 0;
 
-  get isEmpty(): boolean {
-    return this.drops.size === 0;
+  /** Whether leaving the page would lose anything. */
+  get hasWork(): boolean {
+    return this.added.length > 0;
   }
 
   /** Adds drops that may take a while to gather, such as a folder's files. */
   gather(source: (signal: AbortSignal) => Drop[] | Promise<Drop[]>): void {
     this.job(async (signal) => {
       const drops = await source(signal);
-      if (!signal.aborted && drops.length > 0) this.change(drops, []);
+      if (signal.aborted) this.tellCancelled();
+      else if (drops.length > 0) this.change(drops, []);
     });
   }
 
-  /** Removes the named drops, then adds others. */
+  /** Removes the named drops, then adds those that are not here already. */
   change(drops: Drop[], removed: string[]): void {
     for (const name of removed) this.drops.delete(name);
-    if (this.isEmpty) for (const kind of Object.keys(this.choices)) delete this.choices[kind];
-    const added = drops.map((drop) => this.keep(drop));
+    const added = drops.filter((drop) => !this.holds(drop));
+    for (const drop of added) this.keep(drop);
     this.faults = 0;
     if (this.setAside.length === 0) showNotice("");
     this.update(added, removed);
   }
 
+  holds(drop: Drop): boolean {
+    return this.drops.get(drop.name) === drop;
+  }
+
   clear(): void {
-    this.change([], [...this.drops.keys()]);
+    this.setAside = [];
+    const names = this.added.map(({ name }) => name);
+    this.change([], names);
   }
 
-  /** Records a choice, or with an empty value forgets it. */
+  /** Records a choice for a library of the crash on screen, or with an empty value undoes it. */
   choose(kind: string, library: string, value: string): void {
-    const { [library]: _, ...others } = this.choices[kind] ?? {};
-    this.choices[kind] = value ? { ...others, [library]: value } : others;
-    this.change([], []);
+    this.job(async () => this.show(await this.engine.call("choose", { kind, library, value, open: openParts() })));
   }
 
+  /** Asks the jobs to stop. Asked again while they go on, it ends the engine, which has to read everything anew. */
   cancel(): void {
-    const aside = this.setUnreadAside();
+    const running = [...this.jobs].filter(({ signal }) => !signal.aborted);
+    for (const job of running) job.abort();
+    showStopping();
+    if (running.length > 0) return;
+    this.putAside([...this.unread]);
     this.restart();
-    showNotice(say("script.cancelled", aside), aside !== "");
+    this.tellCancelled();
   }
 
   retry(): void {
@@ -65,42 +80,53 @@ export class Session {
     showNotice("");
   }
 
-  /** Two builds of a library share a name, so the second is put in a folder "(2)". */
-  private keep(drop: Drop): Drop {
-    let prefix = "";
-    for (let n = 2; this.drops.has(prefix + drop.name); n++) prefix = `(${n})/`;
-    const kept = { name: prefix + drop.name, files: drop.files.map((file) => ({ ...file, name: prefix + file.name })) };
-    this.drops.set(kept.name, kept);
-    this.unread.add(kept);
-    return kept;
+  private get added(): Drop[] {
+    return [...this.drops.values()].filter((drop) => drop !== this.builtIn);
   }
 
-  private update(added: Drop[], removed: string[]): void {
-    this.job(async () => {
-      showResults(await this.engine.call("update", { added, removed, choices: JSON.stringify(this.choices) }));
+  /** Two builds of a library share a name, so the second is put in a folder "(2)". */
+  private keep(drop: Drop): void {
+    let prefix = "";
+    for (let n = 2; this.drops.has(prefix + drop.name); n++) prefix = `(${n})/`;
+    for (const named of [drop, ...drop.files]) named.name = prefix + named.name;
+    this.drops.set(drop.name, drop);
+    this.unread.add(drop);
+  }
+
+  private update(added: Drop[], removed: string[], choices?: string): void {
+    this.job(async (signal) => {
+      const results = await this.engine.call("update", { added, removed, choices, open: openParts() }, signal);
       for (const drop of added) this.unread.delete(drop);
+      this.show(results);
+      if (results.unread.length === 0) return;
+      const cut = new Set(results.unread);
+      this.putAside(added.filter(({ name }) => cut.has(name)));
+      this.tellCancelled();
     });
+  }
+
+  private show(results: Results): void {
+    this.choices = results.choices;
+    showResults(results);
+    this.onResults();
   }
 
   private async job(run: (signal: AbortSignal) => Promise<void>): Promise<void> {
-    const { signal } = this.work;
-    this.jobs++;
+    const job = new AbortController();
+    this.jobs.add(job);
     showState("working");
-    await run(signal).catch((error: Error) => showNotice(error.message));
-    if (!signal.aborted && --this.jobs === 0) this.settle();
+    await run(job.signal).catch((error: Error) => showNotice(error.message));
+    if (this.jobs.delete(job)) this.settle();
   }
 
   private settle(): void {
+    if (this.jobs.size > 0) return;
     if (this.faults > 1) showState("failed");
-    else showState(this.isEmpty ? "empty" : "done");
+    else showState(this.drops.size === 0 ? "empty" : "done");
   }
 
   private startEngine(): Engine {
-    return new Engine({
-      ready: () => this.jobs === 0 && this.settle(),
-      progress: showProgress,
-      fault: (cause) => this.recover(cause),
-    });
+    return new Engine({ ready: () => this.settle(), progress: showProgress, fault: (cause) => this.recover(cause) });
   }
 
   /** Tries the same files again, then without the newest ones, then gives up. */
@@ -112,14 +138,23 @@ export class Session {
       showNotice(say("script.cannot-run", cause));
       return;
     }
-    const aside = this.faults > 1 ? this.setUnreadAside() : "";
+    if (this.faults > 1) this.putAside([...this.unread]);
     this.restart();
-    showNotice(say("script.restarted", cause, aside), aside !== "");
+    showNotice(say("script.restarted", cause, this.asideSentence), this.setAside.length > 0);
   }
 
-  private setUnreadAside(): string {
-    for (const drop of this.unread) if (this.drops.delete(drop.name)) this.setAside.push(drop);
-    this.unread.clear();
+  private putAside(drops: Drop[]): void {
+    for (const drop of drops) {
+      this.unread.delete(drop);
+      if (this.holds(drop) && this.drops.delete(drop.name)) this.setAside.push(drop);
+    }
+  }
+
+  private tellCancelled(): void {
+    showNotice(say("script.cancelled", this.asideSentence), this.setAside.length > 0);
+  }
+
+  private get asideSentence(): string {
     const names = this.setAside.map(({ name }) => name);
     if (names.length === 0) return "";
     const key = names.length > 3 ? "script.set-aside-more" : "script.set-aside";
@@ -128,14 +163,13 @@ export class Session {
 
   private stop(): void {
     this.engine.stop();
-    this.work.abort();
-    this.work = new AbortController();
-    this.jobs = 0;
+    for (const job of this.jobs) job.abort();
+    this.jobs.clear();
   }
 
   private restart(): void {
     this.stop();
     this.engine = this.startEngine();
-    this.update([...this.drops.values()], []);
+    this.update([...this.drops.values()], [], this.choices);
   }
 }

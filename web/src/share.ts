@@ -2,42 +2,57 @@
 
 import { pageAssets } from "./assets";
 import { element, on, onAction } from "./dom";
+import type { ShareInput } from "./protocol";
 import type { Session } from "./session";
-import { copy, showNotice } from "./view";
+import { copy, keepingPlace, showNotice } from "./view";
 import { say } from "./words";
 
 export function connectShare(session: Session): void {
   const dialog = element<HTMLDialogElement>("share-dialog");
   /** The very bytes that the preview describes. */
   let file: File | undefined;
-  let latest = 0;
+  /** Packing a large library can take minutes, so a preview that is no longer wanted is cancelled. */
+  let latest = new AbortController();
 
   function fail({ message }: Error): void {
     dialog.close();
     showNotice(say("script.not-shared", message));
   }
 
-  async function preview(whole = false): Promise<void> {
-    const request = ++latest;
-    const section = element("share-preview");
-    const form = new URLSearchParams(whole ? "whole" : "");
-    for (const [name, value] of new FormData(element<HTMLFormElement>("share-form"))) form.append(name, String(value));
+  function dropPreview(): AbortSignal {
+    latest.abort();
+    latest = new AbortController();
     file = undefined;
+    return latest.signal;
+  }
+
+  async function refresh({ changed, whole = false }: { changed?: ShareInput; whole?: boolean }): Promise<void> {
+    const signal = dropPreview();
+    const section = element("share-preview");
     section.ariaBusy = "true";
-    const { preview, name, content } = await session.engine.call("previewShare", { form: form.toString() });
-    if (request !== latest) return;
+    const inputs = await session.engine.call("shareOptions", { changed });
+    if (signal.aborted) return;
+    const isFirst = !element("share-inputs").hasChildNodes();
+    keepingPlace(() => {
+      element("share-inputs").innerHTML = inputs;
+    });
+    if (isFirst) dialog.querySelector<HTMLElement>("[name=format]:checked")?.focus();
+
+    const { html, summary, name, content } = await session.engine.call("previewShare", { whole }, signal);
+    if (signal.aborted) return;
     if (name && content) file = new File([content], name, { type: "application/octet-stream" });
-    section.innerHTML = preview.html;
+    keepingPlace(() => {
+      section.innerHTML = html;
+    });
     section.ariaBusy = "false";
-    element("share-status").textContent = preview.summary;
+    element("share-status").textContent = summary;
     if (whole) element("share-text").focus();
   }
 
   async function open(): Promise<void> {
-    dialog.innerHTML = (await session.engine.call("openShare", { assets: pageAssets() })).html;
+    dialog.innerHTML = await session.engine.call("openShare", { assets: pageAssets() });
     dialog.showModal();
-    dialog.querySelector<HTMLElement>("[name=format]:checked")?.focus();
-    await preview();
+    await refresh({});
   }
 
   function save(): void {
@@ -49,21 +64,22 @@ export function connectShare(session: Session): void {
   }
 
   onAction("share", () => open().catch(fail));
-  onAction("share-whole", () => preview(true).catch(fail));
+  onAction("share-whole", () => refresh({ whole: true }).catch(fail));
   onAction("share-save", save);
   onAction("share-copy", async (button) => file && copy(button, await file.text()));
-  on("change", "#share-form", () => preview().catch(fail));
+  on("change", "#share-form input", ({ name, value, checked }: HTMLInputElement) =>
+    refresh({ changed: { name, value, checked } }).catch(fail),
+  );
   on("submit", "#share-form", (_, event) => event.preventDefault());
+  session.onResults = () => dialog.open && refresh({}).catch(fail);
 
   dialog.addEventListener("close", () => {
-    // Packing a large library can take minutes, and would hold up the page's other work.
-    if (dialog.querySelector("[value=symbol-bundle]:checked") && dialog.querySelector("[aria-busy=true]"))
-      session.cancel();
-    latest++;
-    file = undefined;
+    dropPreview();
     dialog.replaceChildren();
   });
 }
+
+export const hasBundledSymbols = (): boolean => document.querySelector('meta[name="epitaph-symbols"]') !== null;
 
 /** What a bundle carries in its head (internal/export), as a file that is read like any other export. */
 export function bundledFiles(): File[] {

@@ -3,8 +3,7 @@
 
 import { BlobBytes, type Bytes, closeStreams } from "./bytes";
 import { fromDenseText } from "./encoding";
-import { InflatedBytes } from "./inflated";
-import type { InflateRequest, Progress, Reply, Request } from "./protocol";
+import type { Progress, Reply, Request, ServeRequest } from "./protocol";
 import { RemoteBytes, serve } from "./remote";
 
 /** From Go's wasm_exec.js, which the build puts ahead of this file. */
@@ -13,14 +12,21 @@ declare class Go {
   run(instance: WebAssembly.Instance): Promise<void>;
 }
 
-type EngineCall = (name: string, args: unknown) => Promise<unknown>;
+type EngineCall = (name: string, args: unknown, signal: AbortSignal) => Promise<unknown>;
 
 const reply = (message: Reply): void => postMessage(message);
 const fault = (cause: unknown): void => reply({ kind: "fault", message: String(cause) });
 
-function inflate(format: CompressionFormat, compressed: Blob): RemoteBytes {
+/** In WebKit, a worker of a page at file:// cannot read a blob by any method, though the page's own thread can. */
+const readsBlobs = (): Promise<boolean> =>
+  new Blob(["x"]).text().then(
+    () => true,
+    () => false,
+  );
+
+function remote(blob: Blob, format: CompressionFormat | undefined, onPage: boolean): RemoteBytes {
   const { port1, port2: port } = new MessageChannel();
-  postMessage({ kind: "inflate", format, compressed, port } satisfies Reply, { transfer: [port] });
+  postMessage({ kind: "serve", format, blob, port, onPage } satisfies Reply, { transfer: [port] });
   return new RemoteBytes(port1);
 }
 
@@ -34,10 +40,11 @@ function read(bytes: Bytes, offset: number, length: number, id: number, finish: 
 }
 
 async function start(packed: string, ready: (call: EngineCall) => void): Promise<void> {
+  const onPage = !(await readsBlobs());
   const host = {
     ready,
-    BlobBytes,
-    inflate,
+    open: (blob: Blob) => (onPage ? remote(blob, undefined, true) : new BlobBytes(blob)),
+    inflate: (format: CompressionFormat, blob: Blob) => remote(blob, format, onPage),
     read,
     progress: (progress: Progress) => reply({ kind: "progress", progress }),
   };
@@ -51,10 +58,15 @@ async function start(packed: string, ready: (call: EngineCall) => void): Promise
 }
 
 let queue: Promise<EngineCall>;
+const unfinished = new Map<number, AbortController>();
 
-addEventListener("message", ({ data }: MessageEvent<Request | InflateRequest>) => {
-  if ("format" in data) {
-    serve(new InflatedBytes(data.format, data.compressed), data.port);
+addEventListener("message", ({ data }: MessageEvent<Request | ServeRequest>) => {
+  if ("port" in data) {
+    serve(data);
+    return;
+  }
+  if ("cancel" in data) {
+    unfinished.get(data.cancel)?.abort();
     return;
   }
   if ("engine" in data) {
@@ -62,11 +74,14 @@ addEventListener("message", ({ data }: MessageEvent<Request | InflateRequest>) =
     queue.then(() => reply({ kind: "ready" }));
     return;
   }
+  const work = new AbortController();
+  unfinished.set(data.id, work);
   queue = queue.then(async (call) => {
-    await call(data.call, data.args).then(
+    await call(data.call, data.args, work.signal).then(
       (result) => reply({ kind: "result", id: data.id, result }),
       ({ message }: Error) => reply({ kind: "refusal", id: data.id, message }),
     );
+    unfinished.delete(data.id);
     closeStreams();
     return call;
   });
