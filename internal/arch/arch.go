@@ -22,10 +22,13 @@ const (
 	MIPS    Arch = "mips"
 	MIPS64  Arch = "mips64"
 	Ascend  Arch = "ascend"
+	RISCV32 Arch = "riscv32"
+	Xtensa  Arch = "xtensa"
+	Wasm    Arch = "wasm"
 )
 
 // Known lists them.
-var Known = []Arch{ARM, ARM64, X86, X8664, RISCV64, MIPS, MIPS64, Ascend}
+var Known = []Arch{ARM, ARM64, X86, X8664, RISCV64, MIPS, MIPS64, Ascend, RISCV32, Xtensa, Wasm}
 
 // PageSize is the smallest page of any system, so every load address is a multiple of it.
 const PageSize = 4096
@@ -91,7 +94,7 @@ func (a Arch) StepBack(returnAddress uint64) uint64 {
 	switch a {
 	case ARM64:
 		return address &^ 3
-	case ARM, RISCV64:
+	case ARM, RISCV64, RISCV32:
 		return address &^ 1
 	}
 	return address

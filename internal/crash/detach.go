@@ -64,6 +64,7 @@ func (c *Crash) Detached() *Crash {
 			if f.LoggedName() != "" {
 				f.Address, hidden = At(p.Address.Value%arch.PageSize), true
 			}
+		case p.IsAbsolute() && c.OS == Firmware: // which lies where it was linked
 		case p.IsAbsolute():
 			f.Address = At(moved[p.Absolute.Value])
 			hidden = hidden || f.Address != p.Address
@@ -109,6 +110,9 @@ func movePages(frames []*Frame) map[uint64]uint64 {
 	}
 	return moved
 }
+
+// Firmware is the OS of a crash on one of Espressif's chips.
+const Firmware = "ESP-IDF"
 
 // movedStart is where moved addresses begin: a place where an executable may lie.
 const movedStart = 0x5500_0000_0000

@@ -26,6 +26,8 @@ type Frame struct {
 	// Printed holds the names and lines that the log has, innermost first. The
 	// last one's Offset is the "+104" of "name+104", measured to the printed address.
 	Printed []Location
+	// FunctionSize is the 0x1c0 of the kernel's "name+0x5b/0x1c0".
+	FunctionSize Addr
 	// Text is a frame that is not native code: a Java or script frame, "<signal handler called>".
 	Text   string
 	Kernel KernelHints

@@ -57,6 +57,10 @@ func newLocated(c *crash.Crash, frame *crash.Frame) *located {
 		Name: f.Module, Address: f.Address, Basis: f.Basis, MapOffset: f.MapOffset,
 		Absolute: cmp.Or(f.Absolute, f.Shared.Moved), FaultOffsets: f.Shared.FaultOffsets,
 	}
+	if f.Module == "" {
+		f.Place.Name = platform.ImpliedModule(c, frame)
+	}
+	f.owner = cmp.Or(f.owner, platform.OwnerInKernel(c, f.Place.Name))
 	if strings.Trim(f.id.Debug, "0") == "" {
 		f.id.Debug = ""
 	}

@@ -31,6 +31,9 @@ func (m *matcher) match(g *group) {
 		m.force(g, name)
 	} else if !m.matchByID(g) {
 		files := m.namesakes(g)
+		if len(files) == 0 {
+			files = m.anyNamed(g)
+		}
 		if len(files) == 0 && platform.IsArchive(g.Name) && g.ID.IsZero() {
 			files = m.fittingWell(g)
 		}

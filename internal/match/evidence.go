@@ -104,6 +104,9 @@ func (cand *candidate) record(pf *placedFrame, f check) (points int) {
 
 // checkCode asks that an address be in code, and a caller's at a call that leads to the frame above.
 func (cand *candidate) checkCode(pf *placedFrame) check {
+	if c, applies := cand.checkOutsideProcess(pf); applies {
+		return c
+	}
 	o := pf.observed
 	switch {
 	case o.Basis == crash.TextRelative && pf.from != crash.BaseFromUser && (o.Absolute.Value-pf.address)%arch.PageSize != 0:

@@ -141,6 +141,7 @@ var moduleMarks = marks[crash.Frame]{
 	text("code id", func(f *crash.Frame) *string { return &f.ID.Code }),
 	text("debug file", func(f *crash.Frame) *string { return &f.ID.DebugFile }),
 	address("map offset", func(f *crash.Frame) *crash.Addr { return &f.MapOffset }),
+	address("function size", func(f *crash.Frame) *crash.Addr { return &f.FunctionSize }),
 }
 
 // answerMarks say how far a frame's answer goes, and how far it can be trusted.

@@ -91,6 +91,9 @@ var steps = []struct {
 func (a Advisor) step() message.Step {
 	m, system := a.Module, SystemOf(a.Crash)
 	stem := ParseName(m.Name).Stem
+	if step := stepOutsideProcess(a.Crash, m); step != "" {
+		return step
+	}
 	for _, s := range steps {
 		if s.stems.Has(stem) {
 			return s.step

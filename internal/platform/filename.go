@@ -18,6 +18,9 @@ func ParseName(name string) LibraryName {
 	if strings.HasPrefix(name, "app.android-") { // Flutter's app.android-arm64.symbols
 		name = DartModule
 	}
+	if stem, ok := stemOutsideProcess(name); ok {
+		return LibraryName{Stem: stem}
+	}
 	if i := strings.LastIndex(name, ".so."); i >= 0 && isVersion(name[i+len(".so."):]) {
 		return LibraryName{name[:i], name[i+len(".so"):]}
 	}

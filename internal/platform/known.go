@@ -29,7 +29,7 @@ var (
 
 	// stopping is the functions that are only on a stack because the process is being stopped.
 	stopping = Raising.Or(Aborting, Asserting, Throwing, Terminating, PureVirtual, Panicking, CheckingJNI,
-		Fortifying, StackProtector, DividingByZero, OutOfMemory, NewNames(`__libc_message* __libc_fatal __fortify_fail* async_safe_fatal* malloc_printerr
+		Fortifying, StackProtector, DividingByZero, OutOfMemory, reporting, NewNames(`__libc_message* __libc_fatal __fortify_fail* async_safe_fatal* malloc_printerr
 		abort_message __abort_message __cxa_bad_* _Unwind_RaiseException* _Unwind_Resume* __gxx_personality_*
 		__android_log_default_aborter __android_log_call_aborter android::base::SetAborter* android::base::DefaultAborter
 		art::Runtime::Abort art::LogMessage::* art::CheckJNI::* fdsan_error scudo::die scudo::report* scudo::ScopedErrorReport*
@@ -44,12 +44,12 @@ var (
 		base::ImmediateCrash base::debug::BreakDebugger* base::debug::StackTrace::* base::debug::CollectStackTrace fml::KillProcess`))
 
 	// runtimeFunctions are known by name, since a runtime may be linked into the user's module, and gdb may name no module.
-	runtimeFunctions = NewNames(`_start _start_main __libc_* __pthread_* __start_thread start_thread clone clone3 __clone* _dl_* call_init
+	runtimeFunctions = otherRuntimes.Or(NewNames(`_start _start_main __libc_* __pthread_* __start_thread start_thread clone clone3 __clone* _dl_* call_init
 		malloc calloc realloc free cfree memalign posix_memalign aligned_alloc _int_malloc _int_free* _int_realloc malloc_consolidate
 		unlink_chunk munmap_chunk tcache_get* je_* scudo::* scudo_* gwp_asan::* operator·new* operator·delete*
 		memcpy memmove memset memcmp memchr strlen strcpy strncpy strcat strcmp strncmp strchr
 		__mem* __str* __aeabi_* __aarch64_* __futex_* __lll_* __cxa_* __cxxabiv1::* _Unwind_*
-		__asan* asan_thread_start __hwasan* __tsan* __msan* __lsan* __ubsan* __sanitizer* __interceptor_* ___interceptor_*`)
+		__asan* asan_thread_start __hwasan* __tsan* __msan* __lsan* __ubsan* __sanitizer* __interceptor_* ___interceptor_*`))
 
 	runtimeLibraries = NewNames(`libc.so* libc-2.* libm.so* libm-2.* libdl.so* libpthread* ld-linux* ld-2.* ld-musl-* libc.musl-* linker linker64
 		libc++* libstdc++* libgnustl_shared.so libgcc_s* libunwind* libclang_rt.* libasan.* libtsan.* libubsan.* libhwasan.*

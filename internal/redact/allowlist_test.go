@@ -114,7 +114,7 @@ func TestOnlyListedFieldsSurvive(t *testing.T) {
 		Stack Crashed Role Core Thrown Frames Top Origin
 		Thrown Shared
 		Core Chip Die Serial ID Kind ErrorCode ErrorWords Cause Unit Correction
-		Frame Module Address Basis Role FoundBy MapOffset ID Kernel Printed Text Shared Answer Kind
+		Frame Module Address Basis Role FoundBy MapOffset FunctionSize ID Kernel Printed Text Shared Answer Kind
 		Answer Status Match Reason Owner Library FileAddress Entry Locations Folded
 		ModuleID Build IsTail Debug Code DebugFile
 		Shared Owner

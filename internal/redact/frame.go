@@ -27,14 +27,15 @@ func (r *copier) frame(f crash.Frame) crash.Frame {
 		f.Module = ""
 	}
 	copied := crash.Frame{
-		Module:    r.modules.name(f.Module),
-		ID:        crash.ModuleID{Build: f.ID.Build, IsTail: f.ID.IsTail, Debug: f.ID.Debug, Code: f.ID.Code, DebugFile: crash.BaseName(f.ID.DebugFile)},
-		MapOffset: f.MapOffset,
-		Address:   f.Address,
-		Basis:     f.Basis,
-		Role:      f.Role,
-		FoundBy:   f.FoundBy,
-		Kernel:    crash.KernelHints{Corrected: f.Kernel.Corrected, Core: f.Kernel.Core, TilingKey: f.Kernel.TilingKey, EntryBits: f.Kernel.EntryBits, Dumped: f.Kernel.Dumped},
+		Module:       r.modules.name(f.Module),
+		ID:           crash.ModuleID{Build: f.ID.Build, IsTail: f.ID.IsTail, Debug: f.ID.Debug, Code: f.ID.Code, DebugFile: crash.BaseName(f.ID.DebugFile)},
+		MapOffset:    f.MapOffset,
+		FunctionSize: f.FunctionSize,
+		Address:      f.Address,
+		Basis:        f.Basis,
+		Role:         f.Role,
+		FoundBy:      f.FoundBy,
+		Kernel:       crash.KernelHints{Corrected: f.Kernel.Corrected, Core: f.Kernel.Core, TilingKey: f.Kernel.TilingKey, EntryBits: f.Kernel.EntryBits, Dumped: f.Kernel.Dumped},
 		// The fault's offsets pick the build where no id does.
 		Shared: crash.Shared{Moved: f.Shared.Moved, FaultOffsets: when(f.ID.Build == "", f.Shared.FaultOffsets), Owner: f.Owner},
 		Answer: r.answer(&f),

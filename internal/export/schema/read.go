@@ -62,10 +62,11 @@ func (c *coreJSON) model() *crash.Core {
 func (f frameJSON) model() crash.Frame {
 	return crash.Frame{
 		Module: f.Module, Path: f.Path, Address: f.Address, Basis: f.Basis, Role: f.Role, FoundBy: f.FoundBy, Absolute: f.Absolute, MapOffset: f.MapOffset, Text: f.Text,
-		ID:      crash.ModuleID{Build: f.BuildID, IsTail: f.BuildIDIsTail, Debug: f.DebugID, Code: f.CodeID, DebugFile: f.DebugFile},
-		Printed: each(f.Printed, locationJSON.model),
-		Kernel:  crash.KernelHints{Corrected: f.Corrected, Core: f.Kernel.Core, TilingKey: f.Kernel.TilingKey, EntryBits: f.Kernel.EntryBits, Dumped: f.Kernel.Dumped},
-		Shared:  crash.Shared{Moved: f.Moved, FaultOffsets: f.FaultOffsets},
+		FunctionSize: f.FunctionSize,
+		ID:           crash.ModuleID{Build: f.BuildID, IsTail: f.BuildIDIsTail, Debug: f.DebugID, Code: f.CodeID, DebugFile: f.DebugFile},
+		Printed:      each(f.Printed, locationJSON.model),
+		Kernel:       crash.KernelHints{Corrected: f.Corrected, Core: f.Kernel.Core, TilingKey: f.Kernel.TilingKey, EntryBits: f.Kernel.EntryBits, Dumped: f.Kernel.Dumped},
+		Shared:       crash.Shared{Moved: f.Moved, FaultOffsets: f.FaultOffsets},
 		Answer: crash.Answer{
 			Status: f.Status, Match: f.Match, Owner: f.Owner, Library: f.Library, Entry: f.Entry, Base: f.Base, BaseFrom: f.BaseFrom, Folded: f.Folded,
 			FileAddress: f.ELFAddress, Locations: each(f.Locations, locationJSON.model), Readings: readingsModel(f.Readings),

@@ -130,6 +130,7 @@ type frameJSON struct {
 	Moved         crash.Addr        `json:"moved,omitzero"`
 	FaultOffsets  map[string]uint64 `json:"faultOffsets,omitempty"`
 	MapOffset     crash.Addr        `json:"mapOffset,omitzero"`
+	FunctionSize  crash.Addr        `json:"functionSize,omitzero"`
 	BuildID       string            `json:"buildId,omitempty"`
 	BuildIDIsTail bool              `json:"buildIdIsTail,omitempty"`
 	DebugID       string            `json:"debugId,omitempty"`

@@ -75,7 +75,8 @@ func (w writer) core(c *crash.Core) *coreJSON {
 func (w writer) frame(f crash.Frame) frameJSON {
 	return frameJSON{
 		Module: f.Module, Path: f.Path, Address: f.Address, Basis: f.Basis, Role: f.Role, FoundBy: f.FoundBy, Absolute: f.Absolute, MapOffset: f.MapOffset, Text: f.Text,
-		BuildID: f.ID.Build, BuildIDIsTail: f.ID.IsTail, DebugID: f.ID.Debug, CodeID: f.ID.Code, DebugFile: f.ID.DebugFile,
+		FunctionSize: f.FunctionSize,
+		BuildID:      f.ID.Build, BuildIDIsTail: f.ID.IsTail, DebugID: f.ID.Debug, CodeID: f.ID.Code, DebugFile: f.ID.DebugFile,
 		Moved: f.Shared.Moved, FaultOffsets: f.Shared.FaultOffsets,
 		Corrected: f.Kernel.Corrected, Kernel: kernelJSON{f.Kernel.Core, f.Kernel.TilingKey, f.Kernel.EntryBits, f.Kernel.Dumped},
 		Status: f.Status, Match: f.Match, Owner: f.Owner, Library: f.Library, File: f.File,

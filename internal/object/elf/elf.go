@@ -149,6 +149,8 @@ func (m *image) Arch() arch.Arch {
 		return arch.X86
 	case m.machine == elf.EM_RISCV && m.wide:
 		return arch.RISCV64
+	case m.machine == elf.EM_RISCV:
+		return arch.RISCV32
 	case m.machine == elf.EM_MIPS && m.wide:
 		return arch.MIPS64
 	}

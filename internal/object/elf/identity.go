@@ -99,6 +99,9 @@ func (m *image) debugSup() (name, checksum string) {
 }
 
 func (m *image) readSONAME() string {
+	if m.isLinuxModule() {
+		return m.linuxModuleName()
+	}
 	offset, ok := m.tags()[elf.DT_SONAME]
 	if !ok {
 		return ""

@@ -24,7 +24,7 @@ func Open(source object.Source) ([]object.Object, error) {
 		return nil, err
 	case m.kind != elf.ET_EXEC && m.kind != elf.ET_DYN && m.kind != elf.ET_REL:
 		return nil, message.ELFNotModule.Say()
-	case m.kind == elf.ET_REL && !m.isKernel() && !m.IsSplit() && !m.IsSupplement():
+	case m.kind == elf.ET_REL && !m.isKernel() && !m.isLinuxModule() && !m.IsSplit() && !m.IsSupplement():
 		return nil, m.Damage().Or(message.ELFObject.With(message.Args{message.File: m.name}))
 	}
 	m.id = crash.BuildID(m.buildID())

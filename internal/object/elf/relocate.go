@@ -59,13 +59,15 @@ func (m *image) addressOf(s rawSymbol) uint64 {
 	return s.value
 }
 
-// relocated applies the relocations of a kernel that is not linked to one of its debug
+// relocated applies the relocations of a Linux module, or of an Ascend kernel that is not linked, to one of its debug
 // sections. A linked kernel may keep its relocations, and has them applied already.
 func (m *image) relocated(target *section, contents *io.SectionReader) *io.SectionReader {
-	if m.kind != elf.ET_REL || !m.isKernel() || contents == nil {
+	if m.kind != elf.ET_REL || !m.isKernel() && !m.isLinuxModule() || contents == nil {
 		return contents
 	}
-	table := m.findSection(func(s section) bool { return s.kind == sectionWithAddends && s.info == target.index })
+	table := m.findSection(func(s section) bool {
+		return (s.kind == sectionWithAddends || s.kind == elf.SHT_REL) && s.info == target.index
+	})
 	if table == nil {
 		return contents
 	}
@@ -74,9 +76,13 @@ func (m *image) relocated(target *section, contents *io.SectionReader) *io.Secti
 	}
 	addresses := m.symbolAddresses()
 	data := m.readFrom(contents, 0, make([]byte, contents.Size()))
-	for r := range m.relocations(m.slice(table.offset, table.size), true) {
+	apply := m.applyModuleRelocation
+	if m.isKernel() {
+		apply = m.applyKernelRelocation
+	}
+	for r := range m.relocations(m.slice(table.offset, table.size), table.kind == sectionWithAddends) {
 		if int(r.symbol) >= len(addresses) || r.place > uint64(len(data)) ||
-			!m.applyKernelRelocation(data[r.place:], r.kind, addresses[r.symbol]+r.addend) {
+			!apply(data[r.place:], r.kind, addresses[r.symbol]+r.addend) {
 			m.damaged("term.relocations", nil)
 			return nil // half applied, the section would give wrong lines
 		}

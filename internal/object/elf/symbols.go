@@ -110,6 +110,9 @@ func (t *symtab) inCodeSection(s rawSymbol) bool {
 }
 
 func (t *symtab) span(raw rawSymbol) span {
+	if t.kind == elf.ET_REL && !t.isKernel() {
+		raw.value = t.addressOf(raw)
+	}
 	s := span{start: raw.value, name: raw.name, indirect: elf.ST_TYPE(raw.info) == elf.STT_GNU_IFUNC, unsized: raw.size == 0}
 	// Bit 0 of a function's address marks Thumb or microMIPS code.
 	if raw.isFunction() && (t.machine == elf.EM_ARM || t.machine == elf.EM_MIPS) {

@@ -8,6 +8,7 @@ import (
 	"epitaph/internal/object/macho"
 	"epitaph/internal/object/pdb"
 	"epitaph/internal/object/pe"
+	"epitaph/internal/object/wasm"
 )
 
 // A Format is one kind of symbol file.
@@ -23,6 +24,7 @@ var formats = []Format{
 	{macho.Is, macho.Open},
 	{pe.Is, pe.Open},
 	{pdb.Is, pdb.Open},
+	{wasm.Is, wasm.Open},
 	{breakpad.Is, breakpad.Open},
 }
 

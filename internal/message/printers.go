@@ -1,0 +1,46 @@
+package message
+
+// Notes on the crashes of runtimes, firmware and formats that nobody described.
+const (
+	LogFormatUnknown    Key = "log.format-unknown"
+	LogPrintsNoStack    Key = "log.prints-no-stack"
+	LogHasOnlyPython    Key = "log.only-python"
+	LogHasOnlyManaged   Key = "log.only-managed"
+	LogHasNoWasmOffsets Key = "log.no-wasm-offsets"
+	LogStackCorrupt     Key = "log.stack-corrupt"
+	LogOnlyRegisters    Key = "log.only-registers"
+)
+
+// What a text with no crash in it seems to be. InputSeems has one as its Term.
+const (
+	InputSeems Key = "input-seems"
+
+	SeemsKilled        Key = "seems.killed"
+	SeemsLoaderError   Key = "seems.loader-error"
+	SeemsBuildOutput   Key = "seems.build-output"
+	SeemsPython        Key = "seems.python"
+	SeemsScript        Key = "seems.script"
+	SeemsJava          Key = "seems.java"
+	SeemsMemoryMap     Key = "seems.memory-map"
+	SeemsSource        Key = "seems.source"
+	SeemsOneFrame      Key = "seems.one-frame"
+	SeemsReportOfCrash Key = "seems.report-of-crash"
+	SeemsWebPage       Key = "seems.web-page"
+	SeemsQuietLog      Key = "seems.quiet-log"
+)
+
+// Where the symbols are, for code that runs in no ordinary process.
+const (
+	InKernelBuild   Step = "kernel"
+	InModuleBuild   Step = "kernel-module"
+	InFirmwareBuild Step = "firmware"
+	InWasmBuild     Step = "wasm"
+)
+
+// Why such a file is not used.
+const (
+	OtherSize     Key = "other-size"
+	WasmNotCore   Key = "wasm-not-core"
+	WasmHasNoCode Key = "wasm-no-code"
+	WasmDamaged   Key = "wasm-damaged"
+)
