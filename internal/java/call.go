@@ -37,9 +37,9 @@ func ParseFrame(text string) (Call, bool) {
 	}
 	head, _, _ = strings.Cut(strings.TrimSpace(head), " + ") // Crashlytics once printed the line twice
 	if result, name, isTyped := strings.Cut(head, " "); isTyped && isType(result) {
-		parameters, place, _ := strings.Cut(rest, ") (")
-		call, ok := ParseMethod(result + " " + name + "(" + parameters + ")")
-		return call, ok && call.setPlace(place)
+		parameters, place, hasPlace := strings.Cut(rest, ") (")
+		call, ok := ParseMethod(result + " " + name + "(" + strings.TrimSuffix(parameters, ")") + ")")
+		return call, ok && (!hasPlace || call.setPlace(place))
 	}
 	call, ok := parseName(head)
 	if types, isDescriptor := ParseDescriptor("(" + rest); isDescriptor {

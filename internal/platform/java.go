@@ -76,3 +76,8 @@ func JavaChainOwner(chain []crash.Location) crash.Owner {
 	}
 	return crash.Runtime
 }
+
+// IsJNIError reports whether an abort message is the Java runtime's own, which names classes and methods.
+func IsJNIError(said string) bool {
+	return hasPart(said, "JNI DETECTED ERROR", "JNI ERROR", "JNI FatalError", "ending exception", "FATAL ERROR in native method", "Throwing new exception")
+}

@@ -68,6 +68,9 @@ func (w *Workspace) describeInputs(report *crash.Report, sources []string, repea
 				d.Problem = explain(name, damage)
 			}
 		}
+		if in.mapping != nil && !in.mapping.Damage.IsZero() {
+			d.Problem = explain(name, in.mapping.Damage)
+		}
 		d.Kind = in.kind(d)
 		if d.Problem.IsZero() && !d.Used {
 			d.Note = in.whyUnused(verdict, repeats[in], len(report.Crashes))
@@ -82,7 +85,7 @@ func (w *Workspace) describeInputs(report *crash.Report, sources []string, repea
 
 func (in *input) kind(d crash.Input) crash.InputKind {
 	switch {
-	case in.symbols != nil:
+	case in.symbols != nil, in.mapping != nil:
 		return crash.SymbolsInput
 	case in.file.Kind == files.Export, len(in.reported) > 0 && len(in.crashes) == 0:
 		return crash.ExportInput
@@ -119,6 +122,8 @@ func (in *input) whyUnused(verdict message.Message, repeatOf string, crashes int
 		return message.InputPlainText.Say()
 	case crashes == 0:
 		return message.InputAwaitsLog.Say()
+	case in.mapping != nil:
+		return message.MappingNotNeeded.Say()
 	}
 	return message.InputNotNamed.Say()
 }

@@ -14,6 +14,7 @@ import (
 	"epitaph/internal/input/logs"
 	"epitaph/internal/library"
 	"epitaph/internal/message"
+	"epitaph/internal/object/r8"
 )
 
 // concurrentFiles overlaps the browser's slow reads, and uses the terminal's cores.
@@ -25,6 +26,7 @@ type input struct {
 	drop    *Drop
 	crashes []*crash.Crash
 	symbols []*library.File
+	mapping *r8.Mapping
 	problem message.Message
 	// What an export holds.
 	reported []*crash.Crash
@@ -95,6 +97,8 @@ func (w *Workspace) read(in *input) (err error) {
 	switch {
 	case in.file.Kind == files.Symbols:
 		in.symbols, err = library.Open(in.file.Name, in.file.Open(), w.inflater)
+	case in.file.Kind == files.Mapping:
+		in.mapping = r8.Open(in.file.Name, in.file.Stream)
 	case in.file.Kind == files.Export:
 		err = in.readExport()
 	case !in.mayBeLog():

@@ -17,6 +17,7 @@ type Kind string
 // The kinds. The last three always come with a Problem.
 const (
 	Symbols     Kind = "symbols" // of any format in package formats
+	Mapping     Kind = "mapping" // R8's or ProGuard's
 	Text        Kind = "text"
 	Protobuf    Kind = "protobuf" // a tombstone
 	Export      Kind = "export"   // an Epitaph report, as JSON or HTML

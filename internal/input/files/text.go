@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"epitaph/internal/message"
+	"epitaph/internal/object/r8"
 )
 
 func classifyText(head []byte) format {
@@ -17,6 +18,8 @@ func classifyText(head []byte) format {
 	switch {
 	case isBinary(text):
 		return unknown
+	case r8.IsMapping(text):
+		return format{kind: Mapping}
 	case isExport(text):
 		return format{kind: Export}
 	case isAppleReport(text):

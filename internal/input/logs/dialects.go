@@ -34,6 +34,7 @@ var dialects = []*dialect{
 	&backwardDialect,
 	&nameTraceDialect,
 	&glibcDialect,
+	&javaDialect,
 }
 
 // A dialect is one family of logs.

@@ -73,6 +73,7 @@ func (d *draft) take(l *line) {
 	if d.frames > 0 && d.firstFrameAt == 0 {
 		d.firstFrameAt = l.number
 	}
+	l.takenBy = d
 	d.unproven, d.gap, d.foreign, d.quiet, d.lastLine = d.unproven[:0], 0, 0, false, l.number
 }
 
@@ -252,6 +253,7 @@ func (d *draft) complete() {
 	if d.Kind == "" && !d.fatal && d.Signal == "" && d.Message == "" && len(d.Causes) == 0 {
 		d.Kind = crash.Trace
 	}
+	d.addAbortFrames()
 	d.completeStacks()
 	d.joinBuildIDs()
 	d.ABI = platform.ArchOf(d.Crash)
@@ -287,6 +289,7 @@ func (d *draft) noteWhatIsMissing() {
 	switch {
 	case d.frames == 0:
 		d.note(message.LogHasNoStack.Say())
+	case d.dialect == &javaDialect:
 	case named:
 		d.note(message.LogHasOnlyNames.Say())
 	default:

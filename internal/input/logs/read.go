@@ -34,6 +34,8 @@ type reader struct {
 	drafts      []*draft // in the order they started; those that ended wait for the ones before
 	lastChannel string   // of the latest line that had one
 	lastWords   lastWords
+	java        javaWatcher
+	hasJava     bool // an exception was yielded
 
 	previous *crash.Crash   // the latest one yielded
 	weak     []*crash.Crash // kept until there is something better
@@ -57,6 +59,7 @@ func readLines(next func() savedLine, yield func(*crash.Crash) bool, pass func(l
 			return
 		}
 		r.read(l)
+		r.java.read(l)
 		others.settle(&r, l.number)
 		r.flush()
 		r.source.inExport = slices.ContainsFunc(r.drafts, (*draft).isOpenExport)
@@ -219,6 +222,7 @@ func (r *reader) flush() {
 	for len(r.drafts) > 0 && r.drafts[0].ended && !r.stopped {
 		d := r.drafts[0]
 		r.drafts = slices.Delete(r.drafts, 0, 1)
+		r.emitJava(r.java.fatalBefore(d.Line, d.frames > 0))
 		switch {
 		case d.discard || d.isExcerptOf(r.previous) || r.seen[d.identity]:
 		case d.identity != "":
@@ -230,6 +234,9 @@ func (r *reader) flush() {
 			r.weak = append(r.weak, d.Crash)
 		}
 	}
+	if len(r.drafts) == 0 && len(r.java.ended) > 0 {
+		r.emitJava(r.java.fatalBefore(math.MaxInt, false))
+	}
 }
 
 func (r *reader) emit(c *crash.Crash) {
@@ -237,14 +244,23 @@ func (r *reader) emit(c *crash.Crash) {
 	r.stopped = r.stopped || !r.yield(c)
 }
 
+// emitJava leaves previous as it is, so that an exception takes no weaker native crash's place.
+func (r *reader) emitJava(crashes []*crash.Crash) {
+	for _, c := range crashes {
+		r.hasJava, r.stopped = true, r.stopped || !r.yield(c)
+	}
+}
+
 func (r *reader) finish() {
+	r.java.endIf(func(*javaTrace) bool { return true })
 	for _, d := range r.drafts {
 		r.end(d)
 	}
 	if r.flush(); r.previous != nil {
 		return
 	}
-	if d := r.bare.draft(); d != nil {
+	plain := r.java.plainTraces()
+	if d := r.bare.draft(); d != nil && !r.hasJava && len(plain) == 0 {
 		r.emit(d.Crash)
 		return
 	}
@@ -253,5 +269,8 @@ func (r *reader) finish() {
 	}
 	for _, c := range r.weak {
 		r.emit(c)
+	}
+	if len(r.weak) == 0 && !r.hasJava {
+		r.emitJava(plain)
 	}
 }

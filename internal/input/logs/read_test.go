@@ -45,10 +45,8 @@ func TestCrashDeepInLogcat(t *testing.T) {
 
 func TestNoCrashInOtherText(t *testing.T) {
 	for name, text := range map[string]string{
-		"nothing": "",
-		"prose":   prose + "See #3 at the top, frame #2: it is 0x10 wide.\nThread 1 of the forum has the signal (a red light).\nMy pc 2024 model is fine.\n",
-		"Java": "java.lang.IllegalStateException: no tile\n\tat libcore.io.Linux.read(Native Method)\n\tat libs.Tiles(Tiles.java:3)\n" +
-			"\tat org.fernway.Tiles.load(Tiles.java:12)\n\tat Unknown.run(Unknown Source)\n",
+		"nothing":            "",
+		"prose":              prose + "See #3 at the top, frame #2: it is 0x10 wide.\nThread 1 of the forum has the signal (a red light).\nMy pc 2024 model is fine.\n",
 		"a Java thread dump": "\"main\" prio=5 tid=1 Runnable\n  at org.fernway.Tiles.load(Tiles.java:12)\n",
 		"Dart with names":    "#0      Tiles.load (package:atlas/tiles.dart:101:5)\n#1      main (package:atlas/main.dart:7:3)\n",
 		"Python":             "Traceback (most recent call last):\n  File \"tiles.py\", line 3, in load\nKeyError: 0x10\n",

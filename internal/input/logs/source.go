@@ -17,6 +17,8 @@ type line struct {
 	runOn  bool // it was cut out of a report on one line
 	pause  bool // no line: a live stream has kept us waiting
 
+	takenBy *draft // the native crash that it is part of
+
 	origin
 	split    bool // splitPrefix has run
 	prefixed bool // and found a prefix other than a quote mark
