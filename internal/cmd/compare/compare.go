@@ -37,6 +37,13 @@ func compare(s subject, count int) (o outcome, err error) {
 	if err != nil {
 		return o, err
 	}
+	for _, companion := range s.companions {
+		if filepath.Ext(companion) == ".pdb" {
+			if err := layout.addPDB(companion); err != nil {
+				return o, err
+			}
+		}
+	}
 	addresses := layout.sample(count)
 	answers, err := lookUp(append([]string{s.file}, s.companions...), addresses)
 	if err != nil {

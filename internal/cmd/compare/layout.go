@@ -17,6 +17,11 @@ type layout struct {
 	alignment uint64 // of instructions
 	functions []extent
 	named     map[string][]extent
+
+	// Of a Windows image: the address of each section.
+	sections []uint64
+	isX86PE  bool
+	pdb      *records
 }
 
 type extent struct{ address, size uint64 }
@@ -25,6 +30,9 @@ var instructionAlignment = map[elf.Machine]uint64{elf.EM_AARCH64: 4, elf.EM_MIPS
 
 func readLayout(path string) (*layout, error) {
 	if l, ok := readMachOLayout(path); ok {
+		return l, nil
+	}
+	if l, ok := readPELayout(path); ok {
 		return l, nil
 	}
 	f, err := elf.Open(path)
@@ -67,6 +75,9 @@ func symbolsOf(f *elf.File) ([]elf.Symbol, error) {
 }
 
 func unversioned(symbol string) string {
+	if strings.HasPrefix(symbol, "?") { // MSVC's
+		return symbol
+	}
 	name, _, _ := strings.Cut(symbol, "@")
 	return name
 }

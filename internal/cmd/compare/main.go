@@ -1,4 +1,4 @@
-// Compare holds Epitaph's answers for one ELF file to llvm-symbolizer's, and
+// Compare holds Epitaph's answers for one binary to llvm-symbolizer's, and
 // prints the differences. docs/accuracy.md gives the method.
 //
 //	compare [-n COUNT] [-twin FILE] [-show COUNT] [-all] FILE [COMPANION...]

@@ -74,7 +74,7 @@ func forms() []form {
 		"x86_64-linux-android24", "riscv64-linux-android35", "mips-linux-gnu", "mips64el-linux-gnuabi64", "aarch64_be-linux-gnu"} {
 		add("clang "+target, clang+collect+"--target="+target+" ", "-gdwarf-4", "-gdwarf-5")
 	}
-	return append(append(all, splitForms()...), machOForms()...)
+	return append(append(all, splitForms()...), append(machOForms(), windowsForms()...)...)
 }
 
 const splitOff = "llvm-objcopy-19 --only-keep-debug out other && llvm-objcopy-19 --strip-all out"

@@ -19,12 +19,15 @@ const (
 	// llvm-symbolizer names a symbol whose size does not cover the address,
 	// or does not read the table that has the name.
 	bySymbolTable
+	// llvm-symbolizer has other lines than llvm-pdbutil prints, and ours are those.
+	byPDBRecords
 	different
 	verdictCount
 )
 
 var verdictNames = [verdictCount]string{
-	equal: "equal", alias: "alias", folded: "folded", bySymbolTable: "settled by the symbol table", different: "different",
+	equal: "equal", alias: "alias", folded: "folded", bySymbolTable: "settled by the symbol table",
+	byPDBRecords: "settled by the PDB's records", different: "different",
 }
 
 func (l *layout) judge(c comparison) verdict {
@@ -37,6 +40,8 @@ func (l *layout) judge(c comparison) verdict {
 	switch same := slices.Equal(ours, theirs); {
 	case !same && c.folded && ours[0].File != "" && l.areAliases(ourName, theirName, c.address):
 		return folded
+	case !same && l.pdb != nil && l.pdb.have(c.address, c.ours) && !l.pdb.have(c.address, c.theirs) && (ourName == theirName || l.isFunctionAt(ourName, c.address)):
+		return byPDBRecords
 	case !same, ourName == "" && l.hasFunctionAt(c.address):
 		return different
 	case ourName == theirName:

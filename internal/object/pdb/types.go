@@ -4,6 +4,7 @@ import (
 	"sort"
 	"sync"
 
+	"epitaph/internal/names"
 	"epitaph/internal/object/coff"
 )
 
@@ -70,6 +71,9 @@ func (d *dbi) functionName(id uint32) string {
 		scope, name = d.scopeName(body.U32(0)), body.Text(8)
 	case leafMethod:
 		scope, name = d.className(body.U32(0)), body.Text(8)
+		if tilde, isSpecial := map[string]string{"{ctor}": "", "{dtor}": "~"}[name]; isSpecial { // MSVC's
+			name = tilde + names.Unqualified(scope)
+		}
 	}
 	if scope != "" {
 		name = scope + "::" + name
