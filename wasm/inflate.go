@@ -13,12 +13,12 @@ import (
 )
 
 // inflateInBrowser is an inflate.Inflater. DecompressionStream is several times faster than Go's code in
-// WebAssembly, and its output stays outside Go's heap. It has no zstd or xz, and needs its input as a Blob.
+// WebAssembly, and its output stays outside Go's heap. It has no zstd, xz or lz4, and needs its input as a Blob.
 func inflateInBrowser(format inflate.Format, compressed *io.SectionReader, limit int64) io.ReaderAt {
 	native := inflate.Native(format, compressed, limit)
 	holder, start := files.Locate(compressed)
 	file, isBlob := holder.(*droppedFile)
-	if !isBlob || format == inflate.Zstd || format == inflate.XZ {
+	if !isBlob || format == inflate.Zstd || format == inflate.XZ || format == inflate.LZ4 {
 		return native
 	}
 	bytes := host.Call("inflate", string(format), file.blob.Call("slice", start, start+compressed.Size()))

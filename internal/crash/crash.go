@@ -46,6 +46,8 @@ type Crash struct {
 	UID         string
 	Node        string // of the model's graph, whose Ascend kernel faulted
 
+	Annotations []Annotation
+
 	Stacks   []Stack // in the log's order
 	Mappings []Mapping
 	Excerpts Excerpts

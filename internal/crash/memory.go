@@ -2,6 +2,7 @@ package crash
 
 import (
 	"io"
+	"sort"
 	"strings"
 )
 
@@ -41,6 +42,20 @@ const (
 
 // IsExecutable reports whether the log says that the mapping holds code.
 func (m *Mapping) IsExecutable() bool { return strings.Contains(m.Perms, "x") }
+
+// Holds reports whether an address lies in the mapping.
+func (m *Mapping) Holds(address uint64) bool {
+	return address >= m.Start.Value && address < m.End.Value
+}
+
+// MappingAt returns the index of the mapping that holds an address, or -1. They must be in order of address.
+func MappingAt(mappings []Mapping, address uint64) int {
+	i := sort.Search(len(mappings), func(i int) bool { return mappings[i].Start.Value > address }) - 1
+	if i < 0 || !mappings[i].Holds(address) {
+		return -1
+	}
+	return i
+}
 
 // Memory reads the crashed process's bytes. A read that it cannot fill gives as many as it has, and an error.
 type Memory interface {

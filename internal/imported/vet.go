@@ -14,6 +14,9 @@ import (
 // Vet makes a stranger's crash hold only what a log of ours could have given, and judges its frames as its maker did.
 func Vet(c *crash.Crash) {
 	c.FromReport, c.Unwinder = true, logs.UnwinderOf(c.Dialect)
+	if c.Dialect == crash.CoreDialect || c.Dialect == crash.MinidumpDialect {
+		c.Unwinder = crash.DumpUnwinder
+	}
 	c.Kind = oneOf(c.Kind, crash.Hang, crash.Trace)
 	c.Access = oneOf(c.Access, crash.Read, crash.Write, crash.Execute)
 	c.ABI = oneOf(c.ABI, arch.Known...)

@@ -11,6 +11,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
 	"github.com/ulikunitz/xz"
 )
 
@@ -24,6 +25,7 @@ const (
 	Gzip    Format = "gzip"
 	Zstd    Format = "zstd"
 	XZ      Format = "xz"
+	LZ4     Format = "lz4"
 )
 
 // ErrTooLarge is returned for a read past the limit that an Inflater was given.
@@ -47,6 +49,8 @@ func Stream(format Format, compressed io.Reader) (io.Reader, error) {
 	case Zstd:
 		// With no concurrency the decoder starts no goroutine, so it needs no Close.
 		return zstd.NewReader(compressed, zstd.WithDecoderConcurrency(1))
+	case LZ4:
+		return lz4.NewReader(compressed), nil
 	case XZ:
 		return xz.NewReader(bufio.NewReader(&xzGuard{input: bufio.NewReader(compressed)}))
 	}

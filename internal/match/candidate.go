@@ -89,6 +89,7 @@ func (m *matcher) try(g *group, file *library.File, trusted bool) *candidate {
 	}
 	if !trusted {
 		first.weigh()
+		first.weighDump(g)
 	}
 	return first
 }

@@ -32,7 +32,7 @@ func (m *matcher) match(g *group) {
 	} else if !m.matchByID(g) {
 		files := m.namesakes(g)
 		if len(files) == 0 {
-			files = m.anyNamed(g)
+			files = slices.Concat(m.anyNamed(g), m.sameAsDumped(g))
 		}
 		if len(files) == 0 && platform.IsArchive(g.Name) && g.ID.IsZero() {
 			files = m.fittingWell(g)
@@ -137,7 +137,7 @@ func (m *matcher) matchByName(g *group, files []*library.File) {
 		tried = append(tried, m.try(g, f, false))
 	}
 	for _, cand := range tried {
-		if cand.judgeByBinaries(tried); cand.refused() {
+		if cand.judgeByBinaries(g, tried); cand.refused() {
 			refuse(cand.file, cand.against, otherCode)
 		} else {
 			candidates = append(candidates, cand)
@@ -156,7 +156,7 @@ func (m *matcher) matchByName(g *group, files []*library.File) {
 
 // judgeByBinaries refuses a debug file, which has no code to check, by the binaries that were tried with it.
 // With no ids, only the end of the code tells which of them it was split from.
-func (cand *candidate) judgeByBinaries(tried []*candidate) {
+func (cand *candidate) judgeByBinaries(g *group, tried []*candidate) {
 	end := cand.codeEnd()
 	if cand.HasCode() || cand.refused() || end == 0 {
 		return
@@ -176,7 +176,7 @@ func (cand *candidate) judgeByBinaries(tried []*candidate) {
 		if witness.refused() {
 			sentence = message.DebugFileOfRefused
 		}
-		cand.against = sentence.With(message.Args{message.File: cand.file.Name, message.OtherFile: witness.file.Name, message.Module: cand.placed[0].observed.group.Key})
+		cand.against = sentence.With(message.Args{message.File: cand.file.Name, message.OtherFile: witness.file.Name, message.Module: g.Key})
 	}
 }
 

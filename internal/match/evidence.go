@@ -27,6 +27,8 @@ type evidence struct {
 	// interrupted counts the frames that fit only if a signal interrupted them.
 	interrupted int
 	outside     int // addresses in no code
+	// sameBytes is set if the library agrees with what a dump has of the module.
+	sameBytes bool
 	// against is the first misfit. If it is set, the library is refused.
 	against message.Message
 }
@@ -38,7 +40,7 @@ func (cand *candidate) excuses() int { return cand.doubts + cand.interrupted }
 
 // fits reports whether there is enough evidence in favour, and none against.
 func (cand *candidate) fits() bool {
-	return !cand.refused() && cand.points >= enoughPoints && cand.frames > 1 && cand.HasCode()
+	return !cand.refused() && (cand.sameBytes || cand.points >= enoughPoints && cand.frames > 1) && cand.HasCode()
 }
 
 // fitsWell asks more than fits, for a library that not even its name speaks for.

@@ -69,7 +69,10 @@ func Modules(crashes []*crash.Crash, in Inputs) (accepted library.Accepted, prob
 		groups = append(groups, p.groups...)
 	}
 	for _, g := range frameless {
-		if !m.matchByID(g) {
+		if g.process.Dump != nil && g.Name != "" { // any of its modules may be needed to unwind it
+			m.takeChoices(g.process.Crash)
+			m.match(g)
+		} else if !m.matchByID(g) {
 			g.Status = crash.Missing
 		}
 	}

@@ -26,6 +26,8 @@ type callee struct {
 	name      string
 	// mayBeDeeper is set where the unwinder drops frames, so that any call may lead on to it.
 	mayBeDeeper bool
+	// isNext is set where no frame can lie between.
+	isNext bool
 }
 
 // leadsTo follows a call's target through PLT stubs and tail calls, which leave no frame.
@@ -62,7 +64,7 @@ func (c *code) follow(address uint64, goal callee) (next []uint64, found answer)
 		return nil, yes
 	}
 	e := c.exitsOf(function)
-	if e.open || goal.mayBeDeeper && e.hasCalls || slices.ContainsFunc(e.calls, func(call uint64) bool { return c.isCallTo(call, goal) }) {
+	if e.open || goal.mayBeDeeper && e.hasCalls || !goal.isNext && slices.ContainsFunc(e.calls, func(call uint64) bool { return c.isCallTo(call, goal) }) {
 		// The last is a function that the unwinder skipped, as any does when a frame has no unwind data.
 		return e.jumps, unknown
 	}

@@ -36,6 +36,9 @@ func (g *group) use(cand *candidate, match crash.Match) {
 		g.Owner = cmp.Or(g.Owner, platform.OwnerOf(g.Name, "/data/app/"))
 	}
 	why := usedBy[match].With(message.Args{message.Count: cand.points})
+	if match == crash.ByEvidence && cand.sameBytes {
+		why = message.UsedByDumpedBytes.Say()
+	}
 	if !slices.ContainsFunc(cand.placed, (*placedFrame).isPlaced) && cand.unsolved() {
 		why = cand.placed[0].reason
 	}
