@@ -32,6 +32,8 @@ type FrameState struct {
 	Registers arch.Registers
 	// CFA is this frame's canonical frame address. It is absent unless an unwind table gave it.
 	CFA Addr
+	// Vectors are the floating-point registers of a thread's first frame, by their DWARF numbers. It may be nil.
+	Vectors map[uint64][]byte
 }
 
 // ReadUint reads a little-endian number of up to 8 bytes.

@@ -9,6 +9,8 @@ type Finding struct {
 	Title    message.Message // a few words, for a heading
 	Evidence []message.Message
 	Next     message.Message // what to try
+	// Expression is the bad pointer or divisor in the words of the source: "this->berth->hull".
+	Expression string
 	// Source names the export that the finding was taken from, if it was.
 	Source string
 }

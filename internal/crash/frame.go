@@ -41,6 +41,8 @@ type Frame struct {
 	Fit      *Fit      // from match; nil if the frame is in no module
 	Answer             // from symbolize
 	Kind     FrameKind // from platform.Judge
+	// Variables is from variables, and nil where no registers are known. Read it with ListVariables.
+	Variables VariableSource
 }
 
 // Shared stands, in a shared copy of a frame, for what was taken out of the crash.

@@ -10,6 +10,7 @@ import (
 	"epitaph/internal/crash"
 	"epitaph/internal/library"
 	"epitaph/internal/message"
+	"epitaph/internal/variables"
 )
 
 // The kinds of finding.
@@ -55,7 +56,7 @@ var diagnoses = []func(*scene) *crash.Finding{
 }
 
 // Explain fills in a judged crash's findings, instructions and notes on registers.
-func Explain(c *crash.Crash, accepted library.Accepted) {
+func Explain(c *crash.Crash, accepted library.Accepted, reader *variables.Reader) {
 	if c.IsKernelFault() {
 		c.Findings = []crash.Finding{weighReported(c, ascend.Explain(c))}
 		return
@@ -65,6 +66,7 @@ func Explain(c *crash.Crash, accepted library.Accepted) {
 	for i := 0; own == nil; i++ {
 		own = diagnoses[i](s)
 	}
+	s.nameCulprit(own, reader)
 	c.Instructions = s.code.listing()
 	c.Findings = []crash.Finding{s.withNext(weighReported(c, *own))}
 	s.annotateRegisters()

@@ -13,6 +13,7 @@ import (
 	"epitaph/internal/input/logs"
 	"epitaph/internal/message"
 	"epitaph/internal/pipeline"
+	"epitaph/internal/variables"
 )
 
 // explained reads a log and explains its crashes with no library.
@@ -288,7 +289,7 @@ func BenchmarkExplain(b *testing.B) {
 	}
 	c := explainedOne(b, tombstone(lines+registers, frames...))
 	for b.Loop() {
-		diagnose.Explain(c, nil)
+		diagnose.Explain(c, nil, variables.NewReader(nil))
 		group.Identity(c)
 	}
 }

@@ -196,7 +196,8 @@ func (s *Scope) Variables() []*Variable {
 	rest := slices.Clone(s.declared)
 	for _, abstract := range s.in.children(s.in.dieAt(s.in.target(s.entry, atOrigin))) {
 		if i := slices.IndexFunc(rest, func(d *die) bool { return s.in.target(d, atOrigin) == abstract.reference }); i >= 0 {
-			abstract, rest = rest[i], slices.Delete(rest, i, i+1)
+			abstract = rest[i]
+			rest = slices.Delete(rest, i, i+1)
 		} else if abstract.get(atOrigin).present() {
 			continue
 		}

@@ -96,6 +96,7 @@ func (in *Inspector) nearby(home *unit) iter.Seq2[*unit, *unitIndex] {
 		if !yield(home, in.index(home)) {
 			return
 		}
+		var searched uint64
 		for _, offset := range in.data.unitsAround(home.owner().start) {
 			in.data.mu.Lock()
 			u := in.data.described(offset)
@@ -103,12 +104,7 @@ func (in *Inspector) nearby(home *unit) iter.Seq2[*unit, *unitIndex] {
 			if u == nil || u == home {
 				continue
 			}
-			if in.indexes[u] == nil {
-				if in.searchable -= int64(max(u.end-u.start, rootSize)); in.searchable < 0 {
-					return
-				}
-			}
-			if !yield(u, in.index(u)) {
+			if searched += max(u.end-u.start, rootSize); searched > maxSearchedBytes || !yield(u, in.index(u)) {
 				return
 			}
 		}

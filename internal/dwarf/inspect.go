@@ -11,14 +11,12 @@ type Inspector struct {
 	types     map[reference]*Type
 	indexes   map[*unit]*unitIndex
 	typeUnits map[*file]map[uint64]reference
-	// searchable is how many more bytes of other units may be read to find a definition.
-	searchable int64
 }
 
 // Limits on what an Inspector reads.
 const (
-	maxSearchedBytes = 32 << 20
-	maxChildren      = 1 << 16 // of one entry
+	maxSearchedBytes = 16 << 20 // of other units, for one definition
+	maxChildren      = 1 << 16  // of one entry
 	maxScopeDepth    = 256
 	maxBlockSize     = 64 << 10 // of an expression or a constant
 	maxLocations     = 1 << 16  // in one list
@@ -27,14 +25,14 @@ const (
 // Inspect reads nothing.
 func (d *Data) Inspect() *Inspector {
 	return &Inspector{
-		data: d, searchable: maxSearchedBytes,
+		data:    d,
 		readers: map[*unit]*entryReader{}, functions: map[reference]*Function{}, types: map[reference]*Type{},
 		indexes: map[*unit]*unitIndex{}, typeUnits: map[*file]map[uint64]reference{},
 	}
 }
 
-// Close lets go of the file's bytes.
-func (in *Inspector) Close() { in.data.pages.clear() }
+// Release lets go of the file's bytes, and keeps what was made of them.
+func (in *Inspector) Release() { in.data.pages.clear() }
 
 // The tags that only an Inspector acts on.
 const (

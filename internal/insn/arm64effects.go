@@ -80,7 +80,7 @@ func arm64System(word uint32) []Effect {
 	case word&0xffe0001f == 0xd4000001: // svc
 		return unknown()
 	case word == 0xd503201f, word&0xffffff3f == 0xd503241f: // nop, bti
-	case word&0xfffffd1f == 0xd503211f && !isSet(word, 9): // pacia1716 and its kin
+	case word&0xffffff1f == 0xd503211f: // pacia1716 and its kin
 		return clobber(x16, x17)
 	case word&0xfffff01f == 0xd503201f: // the other hints, of which some sign the link register
 		return clobber(lr)
@@ -97,10 +97,9 @@ func arm64Arithmetic(word uint32) []Effect {
 		return []Effect{set(rd, plus(rm, 0), size)}
 	case word&0x1fe00000 == 0x0b000000: // add and sub, with lsl
 		return []Effect{set(rd, indexed(rn, rm, sign(word)<<bits(word, 10, 6)), size)}
-	case word&0x1fe00000 == 0x0b200000 && isSet(word, 14): // the same, extended from 32 or 64 bits
-		return []Effect{set(destination(word), indexed(orSP(word, 5), rm, sign(word)<<bits(word, 10, 3)), size)}
-	case word&0x1fe00000 == 0x0b200000:
-		return clobber(destination(word))
+	case word&0x1fe00000 == 0x0b200000: // the same, with an extended register
+		sum := indexed(orSP(word, 5), rm, sign(word)<<bits(word, 10, 3))
+		return []Effect{{Kind: Set, Register: destination(word), Sum: sum, Size: size, Signed: isSet(word, 15)}}
 	case word&0x7f408000 == 0x1b000000 && rn != none && rm != none: // madd, smaddl, umaddl
 		return []Effect{set(rd, Sum{Base: orZero(word, 10), Index: rn, Factor: rm, Scale: 1}, size)}
 	case word&0x1fe00000 == 0x1a400000: // ccmp

@@ -40,6 +40,9 @@ type Library struct {
 	wanted     string // the recorded name of the supplement
 	answers    map[uint64]Answer
 	aliases    map[*object.Cover]*aliasSet
+
+	// Inspected is for package variables, which keeps here what it has read, so that a later log reuses it.
+	Inspected any
 }
 
 // byPromise puts first the file that is likeliest to have everything, so that the others need not be read.

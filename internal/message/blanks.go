@@ -24,6 +24,9 @@ const (
 	OtherCount   Blank = "otherCount"
 	Term         Blank = "term" // words of our own, never the user's: "AVX2", "read", "64 MiB"
 	OtherTerm    Blank = "otherTerm"
+	Expression   Blank = "expression" // of the source: "this->berth->hull"
+	Field        Blank = "field"
+	Culprit      Blank = "culprit"     // a message about an expression
 	SystemClass  Blank = "systemClass" // of the Java platform: "java.io.IOException"
 )
 

@@ -38,11 +38,18 @@ func (l Layout) Maps(address uint64) bool {
 	return slices.ContainsFunc(l.Segments, func(s Segment) bool { return address-s.Address < s.Size })
 }
 
+// IsConstant reports whether the process has the file's byte at an address.
+func (l Layout) IsConstant(address uint64) bool {
+	return slices.ContainsFunc(l.Segments, func(s Segment) bool { return s.ReadOnly && address-s.Address < s.FileSize })
+}
+
 // Segment is a loaded part of the binary.
 type Segment struct {
 	Address, Size        uint64
 	FileOffset, FileSize uint64
 	Executable           bool
+	// ReadOnly is set where the process is known to have the file's bytes.
+	ReadOnly bool
 }
 
 // Range is some addresses, with End excluded.

@@ -17,6 +17,7 @@ import (
 	"epitaph/internal/message"
 	"epitaph/internal/platform"
 	"epitaph/internal/symbolize"
+	"epitaph/internal/variables"
 )
 
 // Inputs is what crashes are resolved against.
@@ -43,13 +44,16 @@ func Run(logged, reported []*crash.Crash, in Inputs) *crash.Report {
 		in.Progress(message.ProgressResolving.With(message.Args{message.Module: module}), done, total)
 	}})
 
+	reader := variables.NewReader(accepted)
+	defer reader.Release()
 	for i, c := range r.Crashes {
 		in.Progress(message.ProgressExplaining.Say(), i, len(r.Crashes))
 		if !in.Scope.IsWhole() {
 			c.Reported = nil // it may tell what the scope holds back
 		}
 		platform.Judge(c)
-		diagnose.Explain(c, accepted)
+		reader.Offer(c, in.Scope)
+		diagnose.Explain(c, accepted, reader)
 		c.Signature, c.Release = group.Signature(c), group.Release(c)
 	}
 	r.Groups = group.Crashes(r.Crashes)

@@ -37,6 +37,8 @@ func fill(v reflect.Value) {
 		return
 	}
 	switch v.Kind() {
+	case reflect.Interface:
+		v.Set(reflect.ValueOf(crash.ListedVariables{}))
 	case reflect.String:
 		v.SetString("x")
 	case reflect.Bool:
@@ -121,7 +123,7 @@ func TestOnlyListedFieldsSurvive(t *testing.T) {
 		KernelHints Corrected Core TilingKey EntryBits Dumped
 		Location Function Symbol Offset File Line Column From Snippet
 		Snippet FirstLine Lines
-		Finding Kind Message Title Evidence Next
+		Finding Kind Message Title Evidence Next Expression
 		Group Signature Crashes OSVersions
 		Library Key Module BuildID ABI Owner Frames Status Match Reason Command Files Entries
 		Candidate BuildID ABI Contents Used Verdict`)
@@ -142,6 +144,7 @@ func TestOnlyListedFieldsSurvive(t *testing.T) {
 		Memory:    "Crash Excerpts Instructions \n Excerpt Address Bytes \n Instruction Address Bytes Text Current \n Frame Absolute \n Shared Moved",
 		Maps:      "Crash Mappings \n Mapping Kind Start End Offset Perms Path BuildID DebugID CodeID DebugFile \n Frame Absolute \n Shared Moved",
 		Log:       "Crash Log",
+		Variables: "Frame Variables",
 	}
 	for _, choice := range Choices {
 		back := survivors(Keep{choice.Kind: true})

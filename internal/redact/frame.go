@@ -41,9 +41,10 @@ func (r *copier) frame(f crash.Frame) crash.Frame {
 		Answer: r.answer(&f),
 		Kind:   f.Kind,
 
-		Path:     when(r.keep[Paths], f.Path),
-		Absolute: when(r.showsAddresses(), f.Absolute),
-		Text:     when(r.keep[Java] || fixedTexts[f.Text], f.Text),
+		Path:      when(r.keep[Paths], f.Path),
+		Absolute:  when(r.showsAddresses(), f.Absolute),
+		Variables: when(r.keep[Variables], f.Variables),
+		Text:      when(r.keep[Java] || fixedTexts[f.Text], f.Text),
 	}
 	if anonymous && f.Path != "" && copied.Path == "" {
 		if copied.Path = anonymousMapping; fixedTexts[f.Path] {

@@ -22,6 +22,7 @@ const (
 	Files     Kind = "files"
 	Registers Kind = "registers"
 	Memory    Kind = "memory"
+	Variables Kind = "variables"
 	Maps      Kind = "maps"
 	Log       Kind = "log"
 )
@@ -44,6 +45,7 @@ var Choices = []Choice{
 	{Files, message.KeepFiles},
 	{Registers, message.KeepRegisters},
 	{Memory, message.KeepMemory},
+	{Variables, message.KeepVariables},
 	{Maps, message.KeepMaps},
 	{Log, message.KeepLog},
 }

@@ -12,7 +12,8 @@ import (
 var publicBlanks = []message.Blank{
 	message.Module, message.BuildID, message.OtherBuildID, message.ABI, message.OtherABI, message.Signal,
 	message.Function, message.OtherFunc, message.Place, message.Offset, message.OtherOffset, message.EndOffset,
-	message.Instruction, message.Register, message.Count, message.OtherCount, message.Term, message.OtherTerm, message.SystemClass,
+	message.Instruction, message.Register, message.Count, message.OtherCount, message.Term, message.OtherTerm,
+	message.Expression, message.Field, message.Culprit, message.SystemClass,
 }
 
 // privateBlanks come back with their kind.

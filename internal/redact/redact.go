@@ -158,6 +158,8 @@ func (r *copier) finding(f crash.Finding) crash.Finding {
 		Title:    title,
 		Evidence: r.messages(f.Evidence),
 		Next:     r.message(f.Next),
+
+		Expression: f.Expression,
 	}
 }
 

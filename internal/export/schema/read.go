@@ -67,6 +67,7 @@ func (f frameJSON) model() crash.Frame {
 		Printed:      each(f.Printed, locationJSON.model),
 		Kernel:       crash.KernelHints{Corrected: f.Corrected, Core: f.Kernel.Core, TilingKey: f.Kernel.TilingKey, EntryBits: f.Kernel.EntryBits, Dumped: f.Kernel.Dumped},
 		Shared:       crash.Shared{Moved: f.Moved, FaultOffsets: f.FaultOffsets},
+		Variables:    variablesModel(f.Locations),
 		Answer: crash.Answer{
 			Status: f.Status, Match: f.Match, Owner: f.Owner, Library: f.Library, Entry: f.Entry, Base: f.Base, BaseFrom: f.BaseFrom, Folded: f.Folded,
 			FileAddress: f.ELFAddress, Locations: each(f.Locations, locationJSON.model), Readings: readingsModel(f.Readings),
@@ -84,6 +85,6 @@ func (l locationJSON) model() crash.Location {
 func (f findingJSON) model() crash.Finding {
 	return crash.Finding{
 		Kind: f.Kind, Message: f.messageJSON.model(), Evidence: each(f.Evidence, messageJSON.model), Next: f.Next.model(),
-		Title: f.Title.phrase.model(0).Or(message.ReportTitle.Quoting(f.Title.Text)),
+		Title: f.Title.phrase.model(0).Or(message.ReportTitle.Quoting(f.Title.Text)), Expression: f.Expression,
 	}
 }

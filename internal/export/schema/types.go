@@ -172,6 +172,8 @@ type locationJSON struct {
 	Column   int          `json:"column,omitempty"`
 	From     crash.Origin `json:"from,omitempty"`
 	Snippet  *snippetJSON `json:"snippet,omitempty"`
+
+	Variables []variableJSON `json:"variables,omitempty"`
 }
 
 type snippetJSON struct {
@@ -185,6 +187,8 @@ type findingJSON struct {
 	Title    messageJSON   `json:"title,omitzero"`
 	Evidence []messageJSON `json:"evidence,omitempty"`
 	Next     messageJSON   `json:"next,omitzero"`
+
+	Expression string `json:"expression,omitempty"`
 }
 
 type instructionJSON struct {

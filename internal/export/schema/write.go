@@ -47,7 +47,7 @@ func (w writer) crash(c *crash.Crash) crashJSON {
 		ABI: c.ABI, OS: c.OS, OSVersion: c.OSVersion, Fingerprint: c.Fingerprint, Device: c.Device,
 		AppVersion: c.AppVersion, Time: c.Time, Process: c.Process, CommandLine: c.CommandLine, PID: c.PID,
 		UID: c.UID, Node: c.Node, Log: c.Log, PrintedMessage: c.PrintedMessage,
-		Stacks: each(c.Stacks, w.stack), Notes: each(c.Notes, w.message), Findings: each(c.Findings, w.finding), Signature: c.Signature, Release: c.Release,
+		Stacks: w.stacks(c), Notes: each(c.Notes, w.message), Findings: each(c.Findings, w.finding), Signature: c.Signature, Release: c.Release,
 		Mappings:     each(c.Mappings, func(m crash.Mapping) mappingJSON { return mappingJSON(m) }),
 		Memory:       each(c.Excerpts, func(e crash.Excerpt) excerptJSON { return excerptJSON(e) }),
 		Instructions: each(c.Instructions, func(i crash.Instruction) instructionJSON { return instructionJSON(i) }),
@@ -94,7 +94,10 @@ func (w writer) location(l crash.Location) locationJSON {
 }
 
 func (w writer) finding(f crash.Finding) findingJSON {
-	return findingJSON{Kind: f.Kind, messageJSON: w.message(f.Message), Title: w.message(f.Title), Evidence: each(f.Evidence, w.message), Next: w.message(f.Next)}
+	return findingJSON{
+		Kind: f.Kind, messageJSON: w.message(f.Message), Title: w.message(f.Title), Evidence: each(f.Evidence, w.message), Next: w.message(f.Next),
+		Expression: f.Expression,
+	}
 }
 
 func (w writer) library(l crash.Library) libraryJSON {

@@ -124,7 +124,10 @@ func (m *image) readSegments(table tableHeader) {
 		}
 		switch kind {
 		case elf.PT_LOAD:
-			m.loads = append(m.loads, object.Segment{Address: address, Size: memorySize, FileOffset: offset, FileSize: fileSize, Executable: elf.ProgFlag(flags)&elf.PF_X != 0})
+			m.loads = append(m.loads, object.Segment{
+				Address: address, Size: memorySize, FileOffset: offset, FileSize: fileSize,
+				Executable: elf.ProgFlag(flags)&elf.PF_X != 0, ReadOnly: elf.ProgFlag(flags)&elf.PF_W == 0,
+			})
 		case elf.PT_NOTE:
 			m.notes = append(m.notes, extent{offset, fileSize, c.word()})
 		case elf.PT_DYNAMIC:
