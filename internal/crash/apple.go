@@ -20,6 +20,18 @@ func UUID(text string) ModuleID {
 	return ModuleID{Build: digits, Debug: strings.ToUpper(digits) + "0"}
 }
 
+// Exception is the role of the backtrace of an Objective-C exception that ended the process. It was taken
+// where the exception was thrown, so findings and signatures go by it, and not by the thread that then aborted.
+const Exception StackRole = "exception"
+
+// WithoutGeneratedFile leaves a location no file and no line if its file is what Swift's compiler writes where there is no source.
+func (l Location) WithoutGeneratedFile() Location {
+	if strings.HasSuffix(l.File, "<compiler-generated>") {
+		l.File, l.Line, l.Column = "", 0, 0
+	}
+	return l
+}
+
 // The Mach exceptions of mach/exception_types.h.
 const (
 	MachBadAccess      = 1

@@ -161,6 +161,9 @@ func (c *Crash) CrashedStack() *Stack {
 	if len(c.Stacks) == 0 {
 		return nil
 	}
+	if i := slices.IndexFunc(c.Stacks, func(s Stack) bool { return s.Role == Exception }); i >= 0 {
+		return &c.Stacks[i]
+	}
 	if i := slices.IndexFunc(c.Stacks, func(s Stack) bool { return s.Crashed && !s.Core.OnlyWaited() }); i >= 0 {
 		return &c.Stacks[i]
 	}

@@ -36,18 +36,19 @@ var toolReports = []memoryReport{
 // allocatorReports are the messages of glibc, Scudo and bionic. glibc's "double free or
 // corruption" is a double free only where the block was found among the free ones.
 var allocatorReports = []memoryReport{
-	{kindDoubleFree, message.DoubleFree, []string{"free(): double free detected", "double free or corruption (fasttop)"}},
+	{kindDoubleFree, message.DoubleFree, []string{"free(): double free detected", "double free or corruption (fasttop)", "double free for ptr", "double free of object"}},
 	{kindDoubleFree, message.LikelyDoubleFree, []string{
 		"double free or corruption (top)", "double free or corruption (!prev)", "invalid chunk state when deallocating",
 	}},
 	{kindInvalidFree, message.InvalidFree, []string{
 		"free(): invalid pointer", "munmap_chunk(): invalid pointer", "realloc(): invalid pointer", "misaligned pointer when deallocating",
-		"allocation type mismatch when", "passed to free: value not allocated",
+		"allocation type mismatch when", "passed to free: value not allocated", "pointer being freed was not allocated", "non-aligned pointer being freed",
 	}},
 	{kindHeapCorruption, message.HeapCorruption, []string{
 		"double free or corruption", "corrupted size", "corrupted double-linked list", "(): corrupted", "(): memory corruption", "(): unaligned",
 		"(): invalid size", "(): invalid next", "(): invalid old size", "(): mismatching next", "linked list corrupted", "(): too many chunks",
 		"malloc_consolidate(): ", "corrupted chunk header", "race on chunk header", "heap corruption detected",
+		"incorrect checksum for freed object", "memory corruption of free block",
 		// malloc's own assertions, as glibc words them up to 2.35, in 2.36, and since
 		"sysmalloc: assertion", "_malloc: assertion", "_int_free: assertion", "malloc assertion failure", "malloc): assertion", "(_int_free): assertion",
 	}},
@@ -63,7 +64,7 @@ func (s *scene) memoryError() *crash.Finding {
 		}
 		return s.memoryFinding(report, lines)
 	}
-	if s.Is(platform.Abort, platform.NoFault) {
+	if s.Is(platform.Abort, platform.NoFault, platform.Breakpoint) { // Apple's allocator traps
 		if report, line, ok := firstReport(allocatorReports, append(strings.Split(s.message(), "\n"), s.causes()...)); ok {
 			return s.memoryFinding(report, []string{line})
 		}
@@ -86,7 +87,7 @@ func (s *scene) memoryError() *crash.Finding {
 // signalReports are a sanitizer's words for a plain signal, which other diagnoses explain.
 var signalReports = []string{": SEGV", ": BUS", ": FPE", ": ILL", ": ABRT", ": TRAP", ": stack-overflow"}
 
-var allocatorErrors = platform.NewNames("malloc_printerr __malloc_assert scudo::report*")
+var allocatorErrors = platform.NewNames("malloc_printerr malloc_zone_error malloc_vreport __malloc_assert scudo::report*")
 
 // toolLines returns the diagnosis in a log's causes, or in an abort message that is a sanitizer's report.
 // Any other message is the program's, and may say "use after free" as a mere guess.

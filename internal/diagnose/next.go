@@ -13,6 +13,8 @@ var needNoLine = []message.Key{
 	message.MissingExtension.Text(), message.MissingAMX.Text(), message.MissingSME.Text(), message.LikelyMissingExtension.Text(),
 	message.UnreadInstruction.Text(), message.SentSignal.Text(), message.LikelySentSignal.Text(), message.OtherSignal.Text(),
 	message.Idle.Text(), message.NoMainThread.Text(), message.LateTagMismatch.Text(),
+	message.Overheated.Text(), message.DiskCleanup.Text(), message.VoIPMisuse.Text(), message.PrivacyViolation.Text(),
+	message.BadCodeSignature.Text(), message.LoaderFailure.Text(), message.Jetsam.Text(), message.ObjCExceptionUnplaced.Text(),
 }
 
 var symbolSteps = []message.Key{message.NextAddSymbols, message.NextAddBuild, message.NextAddLines}

@@ -43,7 +43,7 @@ func (s *scene) stackOverflow() *crash.Finding {
 // overflowEvidence gathers what shows that the stack ran out, apart from recursion.
 func (s *scene) overflowEvidence() (evidence []message.Message, certain bool) {
 	// HarmonyOS calls it a stack-buffer-overflow, next to the stack's low address.
-	if said := s.cause("stack overflow", "stack-overflow", "stack low address"); said != "" {
+	if said := s.cause("stack overflow", "stack-overflow", "stack low address", "stack size exceeded", "stack guard"); said != "" {
 		evidence, certain = append(evidence, quoted(message.ToolSaid, said)), !containsAny(said, "likely", "probably")
 	}
 	if strings.Contains(s.message(), "has overflowed its stack") { // Rust

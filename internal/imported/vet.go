@@ -30,7 +30,7 @@ func Vet(c *crash.Crash) {
 		c.Mappings[i].SetID(vetID(c.Mappings[i].ID()))
 	}
 	for i := range c.Stacks {
-		c.Stacks[i].Role = oneOf(c.Stacks[i].Role, crash.Allocation, crash.Deallocation, crash.Related, crash.Cause, crash.Suppressed)
+		c.Stacks[i].Role = oneOf(c.Stacks[i].Role, crash.Allocation, crash.Deallocation, crash.Related, crash.Exception, crash.Cause, crash.Suppressed)
 	}
 	for f := range c.Frames {
 		vetFrame(f)

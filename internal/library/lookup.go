@@ -9,6 +9,7 @@ import (
 	"epitaph/internal/dwarf"
 	"epitaph/internal/message"
 	"epitaph/internal/names"
+	"epitaph/internal/names/swift"
 	"epitaph/internal/object"
 )
 
@@ -82,7 +83,7 @@ func (l *Library) answerFromLines(lines object.Lines, addresses []uint64) []Answ
 		a := &answers[i]
 		for _, at := range result.Locations {
 			at.Function = cmp.Or(at.Function, demangler.demangle(at.Symbol))
-			a.Locations = append(a.Locations, at)
+			a.Locations = append(a.Locations, at.WithoutGeneratedFile())
 		}
 		for _, other := range result.Folded[:min(len(result.Folded), object.MaxFolded)] {
 			a.Folded = append(a.Folded, demangler.demangle(other))
@@ -156,6 +157,7 @@ func locations(frames []dwarf.Frame, d demangler) []crash.Location {
 		if f.Linkage != "" || f.Qualified == "" {
 			chain[i].Function = d.demangle(symbol)
 		}
+		chain[i] = chain[i].WithoutGeneratedFile()
 	}
 	return chain
 }
@@ -171,7 +173,8 @@ type gaps struct {
 // judge gives an answer its status, and the reason for what is missing from it.
 func (l *Library) judge(address uint64, chain []crash.Location, lacks gaps) (crash.Status, message.Message) {
 	hasName := slices.ContainsFunc(chain, func(at crash.Location) bool { return at.Function != "" })
-	hasLine := len(chain) > 0 && chain[0].Line > 0
+	nearest := slices.IndexFunc(chain, func(at crash.Location) bool { return at.File != "" || at.Line > 0 }) // past what Swift's compiler made
+	hasLine := nearest >= 0 && chain[nearest].Line > 0
 	status := crash.Stripped
 	if hasLine {
 		status = crash.Resolved
@@ -198,6 +201,8 @@ func (l *Library) judge(address uint64, chain []crash.Location, lacks gaps) (cra
 		return status, message.Message{}
 	case damage.Key != "":
 		return status, damage
+	case hasName && lacks.described && nearest < 0 && swift.Is(chain[len(chain)-1].Symbol):
+		return status, message.GeneratedBySwift.Say()
 	case hasName && lacks.described:
 		return status, message.NoLineRecorded.Say()
 	}

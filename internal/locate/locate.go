@@ -43,6 +43,9 @@ func Crash(c *crash.Crash) {
 		if f.owner == "" && !f.Place.Fileless {
 			f.owner = platform.OwnerOf(f.Place.Name, f.path)
 		}
+		if f.owner == "" && f.Place.Name != "" && !strings.Contains(f.path, "/") && platform.InSharedCache(c, f.Place.Absolute.Value) {
+			f.owner = crash.System
+		}
 	}
 	placeBySiblings(frames)
 	if link := linkedFrame(c, maps); link != nil {
@@ -58,7 +61,7 @@ func newLocated(c *crash.Crash, frame *crash.Frame) *located {
 		Absolute: cmp.Or(f.Absolute, f.Shared.Moved), FaultOffsets: f.Shared.FaultOffsets,
 	}
 	if f.Module == "" {
-		f.Place.Name = platform.ImpliedModule(c, frame)
+		f.Place.Name = cmp.Or(platform.ImpliedModule(c, frame), platform.SystemModuleAt(c, frame))
 	}
 	f.owner = cmp.Or(f.owner, platform.OwnerInKernel(c, f.Place.Name))
 	if strings.Trim(f.id.Debug, "0") == "" {

@@ -32,7 +32,7 @@ func (m *matcher) match(g *group) {
 	} else if !m.matchByID(g) {
 		files := m.namesakes(g)
 		if len(files) == 0 {
-			files = slices.Concat(m.anyNamed(g), m.sameAsDumped(g))
+			files = slices.Concat(m.anyNamed(g), m.sameAsDumped(g), m.bundleFiles(g))
 		}
 		if len(files) == 0 && platform.IsArchive(g.Name) && g.ID.IsZero() {
 			files = m.fittingWell(g)

@@ -94,6 +94,9 @@ func (a Advisor) step() message.Step {
 	if step := stepOutsideProcess(a.Crash, m); step != "" {
 		return step
 	}
+	if IsApple(a.Crash) {
+		return a.appleStep()
+	}
 	for _, s := range steps {
 		if s.stems.Has(stem) {
 			return s.step

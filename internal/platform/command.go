@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"epitaph/internal/arch"
+	"epitaph/internal/crash"
 	"epitaph/internal/message"
 )
 
@@ -33,6 +34,8 @@ func (a Advisor) Command() message.Message {
 		return message.DotNetCommand.With(message.Args{message.Path: path})
 	case step == message.FromFlutter && SystemOf(a.Crash) == Android:
 		return message.FlutterCommand.With(message.Args{message.Term: cmp.Or(flutterABIs[a.Crash.Arch], "arm64")})
+	case (step == message.InXcode || step == message.RunDsymutil) && a.used().Contents != crash.HasLines:
+		return spotlightCommand(id)
 	case step == message.FromUnity:
 		return message.UnityCommand.Say()
 	}

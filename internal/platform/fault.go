@@ -71,6 +71,7 @@ func FaultOf(c *crash.Crash) (f Fault) {
 	if f.Detail, known = details[c.SignalCode]; !known {
 		f.Detail = OtherDetail
 	}
+	f.adjustForApple(c)
 	f.HidesAddress = f.Detail == LateTagMismatch || strings.HasPrefix(c.SignalCode, "SI_")
 	return f
 }

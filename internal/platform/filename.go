@@ -15,7 +15,7 @@ type LibraryName struct{ Stem, version string }
 // ParseName takes apart libfoo.so.1.2, libc-2.31.so, libfoo.so.dbg, libfoo.sym.so, libfoo.debug.gz and Unity's libfoo.
 func ParseName(name string) LibraryName {
 	name = TrimExtensions(crash.BaseName(name))
-	if strings.HasPrefix(name, "app.android-") { // Flutter's app.android-arm64.symbols
+	if strings.HasPrefix(name, "app.android-") || strings.HasPrefix(name, "app.ios-") || strings.HasPrefix(name, "app.darwin-") { // Flutter's app.android-arm64.symbols
 		name = DartModule
 	}
 	if stem, ok := stemOutsideProcess(name); ok {
@@ -36,7 +36,7 @@ func ParseName(name string) LibraryName {
 func TrimExtensions(name string) string {
 	for {
 		switch extension := path.Ext(name); extension {
-		case ".gz", ".xz", ".zst", ".debug", ".dbg", ".sym", ".symbols", ".unstripped":
+		case ".gz", ".xz", ".zst", ".debug", ".dbg", ".sym", ".symbols", ".unstripped", ".dSYM", ".dwarf":
 			name = strings.TrimSuffix(name, extension)
 		default:
 			return name

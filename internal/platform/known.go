@@ -28,7 +28,7 @@ var (
 var (
 
 	// stopping is the functions that are only on a stack because the process is being stopped.
-	stopping = Raising.Or(Aborting, Asserting, Throwing, Terminating, PureVirtual, Panicking, CheckingJNI,
+	stopping = Raising.Or(appleStopping, Aborting, Asserting, Throwing, Terminating, PureVirtual, Panicking, CheckingJNI,
 		Fortifying, StackProtector, DividingByZero, OutOfMemory, reporting, NewNames(`__libc_message* __libc_fatal __fortify_fail* async_safe_fatal* malloc_printerr
 		abort_message __abort_message __cxa_bad_* _Unwind_RaiseException* _Unwind_Resume* __gxx_personality_*
 		__android_log_default_aborter __android_log_call_aborter android::base::SetAborter* android::base::DefaultAborter
@@ -51,7 +51,7 @@ var (
 		__mem* __str* __aeabi_* __aarch64_* __futex_* __lll_* __cxa_* __cxxabiv1::* _Unwind_*
 		__asan* asan_thread_start __hwasan* __tsan* __msan* __lsan* __ubsan* __sanitizer* __interceptor_* ___interceptor_*`))
 
-	runtimeLibraries = NewNames(`libc.so* libc-2.* libm.so* libm-2.* libdl.so* libpthread* ld-linux* ld-2.* ld-musl-* libc.musl-* linker linker64
+	runtimeLibraries = NewNames(appleRuntimeLibraries + ` libc.so* libc-2.* libm.so* libm-2.* libdl.so* libpthread* ld-linux* ld-2.* ld-musl-* libc.musl-* linker linker64
 		libc++* libstdc++* libgnustl_shared.so libgcc_s* libunwind* libclang_rt.* libasan.* libtsan.* libubsan.* libhwasan.*
 		linux-vdso.* linux-gate.* libsigchain.so`)
 

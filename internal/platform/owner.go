@@ -32,6 +32,9 @@ var (
 
 // OwnerOf says whose code a module is. A library that an app ships is the app's, whatever it is called.
 func OwnerOf(module, path string) crash.Owner {
+	if owner, ok := appleOwner(module, path); ok {
+		return owner
+	}
 	stem := ParseName(module).Stem
 	inFolder := func(folder string) bool { return strings.HasPrefix(path, folder) }
 	within := func(folder string) bool { return strings.Contains(path, folder) }

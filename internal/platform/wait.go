@@ -27,21 +27,22 @@ var waits = []struct {
 }{
 	{"term.wait-binder", NewNames("android::IPCThreadState::waitForResponse android::IPCThreadState::transact"), []string{"BinderProxy.transact"}},
 	{JoinWait, NewNames("pthread_join __pthread_join ___pthread_join __pthread_clockjoin_ex __pthread_timedjoin_ex std::thread::join"), []string{"Thread.join"}},
-	{"term.wait-sleep", NewNames("nanosleep __nanosleep clock_nanosleep __clock_nanosleep usleep sleep __sleep"), []string{"Thread.sleep"}},
+	{"term.wait-sleep", NewNames("nanosleep __nanosleep clock_nanosleep __clock_nanosleep usleep sleep __sleep +[NSThread·sleepFor*"), []string{"Thread.sleep"}},
 	{MutexWait, NewNames(`pthread_mutex_lock pthread_mutex_timedlock pthread_mutex_clocklock __pthread_mutex_lock* ___pthread_mutex_lock
 		__pthread_mutex_timedlock* NonPI::MutexLockWithTimeout std::mutex::lock std::recursive_mutex::lock pthread_rwlock_rdlock pthread_rwlock_wrlock
 		__pthread_rwlock_rdlock* __pthread_rwlock_wrlock* __pthread_rwlock_timed* std::sys::sync::mutex::futex::Mutex::lock_contended
-		std::sys::unix::locks::futex_mutex::Mutex::lock_contended absl::Mutex::LockSlow*`), []string{"ReentrantLock.lock"}},
+		std::sys::unix::locks::futex_mutex::Mutex::lock_contended absl::Mutex::LockSlow* __psynch_mutexwait __psynch_rw_* _os_unfair_lock_lock_slow`), []string{"ReentrantLock.lock"}},
 	{"term.wait-wake", NewNames(`pthread_cond_wait pthread_cond_timedwait pthread_cond_clockwait __pthread_cond_wait* __pthread_cond_timedwait*
 		___pthread_cond_wait ___pthread_cond_timedwait* ___pthread_cond_clockwait* sem_wait sem_timedwait __new_sem_wait* pthread_barrier_wait
 		std::condition_variable::wait* std::condition_variable::__do_timed_wait art::ConditionVariable::Wait* art::ConditionVariable::TimedWait
-		std::sys::sync::condvar::* std::thread::park g_cond_wait* absl::CondVar::Wait*`), []string{"Object.wait", "Unsafe.park"}},
+		std::sys::sync::condvar::* std::thread::park g_cond_wait* absl::CondVar::Wait*
+		__psynch_cvwait semaphore_wait_trap semaphore_timedwait_trap _dispatch_semaphore_wait_slow _dispatch_group_wait_slow`), []string{"Object.wait", "Unsafe.park"}},
 	{"term.wait-io", NewNames(`read write __libc_read __libc_write pread64 pwrite64 fsync fdatasync __openat recv recvfrom recvmsg sendto accept accept4
 		__accept4 connect __connect ppoll __ppoll poll __poll __pselect6 select __select epoll_wait epoll_pwait __epoll_pwait flock`), []string{"libcore.io.Linux"}},
 	{"term.wait-process", NewNames("wait4 __wait4 waitpid"), nil},
 	{"term.wait-signal", NewNames("pause __libc_pause sigsuspend __sigsuspend sigwait __sigtimedwait __rt_sigtimedwait"), nil},
 	{"term.wait-driver", NewNames("__ioctl ioctl"), nil},
-	{"term.wait-thread", NewNames("__futex_wait* futex_wait* __futex_abstimed_wait* __lll_lock_wait* __timedwait_cp std::sys::pal::unix::futex::futex_wait"), nil},
+	{"term.wait-thread", NewNames("__ulock_wait* __DISPATCH_WAIT_FOR_QUEUE__ __futex_wait* futex_wait* __futex_abstimed_wait* __lll_lock_wait* __timedwait_cp std::sys::pal::unix::futex::futex_wait"), nil},
 }
 
 var (

@@ -96,11 +96,14 @@ func (m *image) nameAt(table *io.SectionReader, offset uint32) string {
 	for size := uint64(256); offset != 0 && size <= maxNameLength && bytes.IndexByte(data, 0) < 0; size *= 16 {
 		data = m.read(table, extent{uint64(offset), size})
 	}
-	// The system's own libraries have the first for each local function. The second is an assembler's label for a section.
-	if name := cString(data); name != "<redacted>" && !strings.HasPrefix(name, "ltmp") {
+	switch name := cString(data); {
+	case name == "<redacted>", strings.HasPrefix(name, "ltmp"): // a local function in the system's libraries, and an assembler's label
+		return ""
+	case strings.HasPrefix(name, "_kDart"): // Dart's traces and its ELF files have the underscore too
+		return name
+	default:
 		return strings.TrimPrefix(name, "_")
 	}
-	return ""
 }
 
 // names returns the table of strings, for reading a few of them.
