@@ -2,55 +2,25 @@ package logs
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 
 	"epitaph/internal/crash"
 )
 
-// linuxSignals are the signals that end a process with a dump, from signal(7),
-// each with the names of its si_codes from 1 up.
-var linuxSignals = map[int]struct{ name, codes string }{
-	3:  {"SIGQUIT", ""},
-	4:  {"SIGILL", "ILL_ILLOPC ILL_ILLOPN ILL_ILLADR ILL_ILLTRP ILL_PRVOPC ILL_PRVREG ILL_COPROC ILL_BADSTK"},
-	5:  {"SIGTRAP", "TRAP_BRKPT TRAP_TRACE TRAP_BRANCH TRAP_HWBKPT"},
-	6:  {"SIGABRT", ""},
-	7:  {"SIGBUS", "BUS_ADRALN BUS_ADRERR BUS_OBJERR BUS_MCEERR_AR BUS_MCEERR_AO"},
-	8:  {"SIGFPE", "FPE_INTDIV FPE_INTOVF FPE_FLTDIV FPE_FLTOVF FPE_FLTUND FPE_FLTRES FPE_FLTINV FPE_FLTSUB"},
-	11: {"SIGSEGV", "SEGV_MAPERR SEGV_ACCERR SEGV_BNDERR SEGV_PKUERR SEGV_ACCADI SEGV_ADIDERR SEGV_ADIPERR SEGV_MTEAERR SEGV_MTESERR"},
-	31: {"SIGSYS", "SYS_SECCOMP"},
-}
-
-func signalNumbered(digits string) string { return linuxSignals[decimal(digits)].name }
+func signalNumbered(digits string) string { return crash.LinuxSignalName(decimal(digits)) }
 
 // signalCode names a signal's si_code, or gives "".
 func signalCode(name, digits string) string {
-	switch digits {
-	case "0":
-		return "SI_USER"
-	case "-1":
-		return "SI_QUEUE"
-	case "-6":
-		return "SI_TKILL"
-	case "128":
-		return "SI_KERNEL"
+	code, err := strconv.Atoi(digits)
+	if err != nil {
+		return ""
 	}
-	for _, signal := range linuxSignals {
-		if codes, code := strings.Fields(signal.codes), decimal(digits); signal.name == name && code >= 1 && code <= len(codes) {
-			return codes[code-1]
-		}
-	}
-	return ""
+	return crash.LinuxSignalCode(name, code)
 }
 
-// setFaultAddress records si_addr where it is an address. For a signal that a
-// process sent, tools print the sender's pid and uid in its place.
 func setFaultAddress(c *crash.Crash, digits string) {
-	switch c.Signal {
-	case "SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGTRAP":
-		if !strings.HasPrefix(c.SignalCode, "SI_") || c.SignalCode == "SI_KERNEL" {
-			c.FaultAddress = hexAddr(strings.Replace(digits, "(nil)", "0", 1))
-		}
-	}
+	c.SetSignalAddress(hexAddr(strings.Replace(digits, "(nil)", "0", 1)))
 }
 
 var (
