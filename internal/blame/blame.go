@@ -21,11 +21,11 @@ func Lead(stack *crash.Stack) int {
 	for _, kind := range []crash.FrameKind{crash.OwnCode, crash.TemplateCode} {
 		for i := stack.Origin; i < len(stack.Frames); i++ {
 			if stack.Frames[i].Kind == kind {
-				return i
+				return javaLead(stack, i)
 			}
 		}
 	}
-	return -1
+	return javaLead(stack, -1)
 }
 
 // MaxCallDistance is how many frames below a fault the user's code may be and still be named for it.
@@ -55,7 +55,7 @@ type Spot struct {
 
 // SpotOf names a frame, which may be nil.
 func SpotOf(f *crash.Frame) Spot {
-	if f == nil || !f.Kind.IsNative() {
+	if f == nil || !f.Kind.IsNative() && !isJava(f) {
 		return Spot{}
 	}
 	return SpotAmong(f.Chain(), ModuleAndOffset(f))

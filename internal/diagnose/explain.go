@@ -39,6 +39,7 @@ const (
 // diagnoses are tried in order, and the first that finds evidence for its cause speaks. A tool that watched
 // the error happen comes before what is inferred, and a pc of 0 before a fault address of 0.
 var diagnoses = []func(*scene) *crash.Finding{
+	(*scene).javaException,
 	(*scene).hang,
 	(*scene).outOfMemory,
 	(*scene).memoryError,
@@ -68,7 +69,7 @@ func Explain(c *crash.Crash, accepted library.Accepted, reader *variables.Reader
 	}
 	s.nameCulprit(own, reader)
 	c.Instructions = s.code.listing()
-	c.Findings = []crash.Finding{s.withNext(weighReported(c, *own))}
+	c.Findings = []crash.Finding{s.withJava(s.withNext(weighReported(c, *own)))}
 	s.annotateRegisters()
 }
 

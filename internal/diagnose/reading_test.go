@@ -83,8 +83,8 @@ func TestSignatureWithoutNames(t *testing.T) {
 		tombstone(segv+"0x0", libtile, libtile, libart):                                                                     "SIGSEGV: libtile.so+0x1010 < libtile.so+0x1110",
 		tombstone(segv+"0x0", evict, "/data/app/a/libgeo.so"):                                                               "SIGSEGV: tile::Cache::evict < libgeo.so",
 		tombstone(segv+"0x0", "/vendor/lib64/libgsl.so", "/vendor/lib64/libgsl.so", evict):                                  "SIGSEGV: libgsl.so < tile::Cache::evict",
-		tombstone(segv+"0x0", "/data/app/a/base.odex (org.secret.A.run+4)", "[anon:secret]"):                                "SIGSEGV",
-		tombstone(segv+"0x0", "/memfd:jit-cache (deleted) (org.secret.A.run+4)", "/data/app/a/base.apk (org.secret.A.b+0)"): "SIGSEGV",
+		tombstone(segv+"0x0", "/data/app/a/base.odex (org.secret.A.run+4)", "[anon:secret]"):                                "SIGSEGV: org.secret.A.run",
+		tombstone(segv+"0x0", "/memfd:jit-cache (deleted) (org.secret.A.run+4)", "/data/app/a/base.apk (org.secret.A.b+0)"): "SIGSEGV: org.secret.A.run < org.secret.A.b",
 		"Program terminated with signal SIGILL, Illegal instruction.\n#0  0x00007f5c3ff0b448 in ?? () from ./libquill.so\n": "SIGILL: libquill.so+…448",
 	} {
 		if got := explainedOne(t, log).Signature; got != want {

@@ -1,6 +1,7 @@
 package group
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -20,7 +21,7 @@ func Identity(c *crash.Crash) string {
 	// With a pid and a time, logcat's copy of the crashed thread is the same crash as the whole tombstone.
 	dated := c.PID != 0 && c.Time != ""
 	if !dated {
-		fmt.Fprintln(hash, c.Fingerprint, c.Device, strings.Fields(c.Message))
+		fmt.Fprintln(hash, c.Fingerprint, c.Device, strings.Fields(cmp.Or(c.PrintedMessage, c.Message)))
 	}
 	crashed := c.CrashedStack()
 	for i := range c.Stacks {

@@ -14,7 +14,7 @@ import (
 )
 
 // Signature is "SIGSEGV: atlas::Ring::at < atlas::Ring::drain < render", from a
-// crash's frames and findings. It holds nothing private.
+// crash's frames and findings. It holds nothing private but Java names, which a redacted copy's frames lack.
 func Signature(c *crash.Crash) string {
 	if c.IsKernelFault() {
 		return ascend.Signature(c)
@@ -38,6 +38,9 @@ func Signature(c *crash.Crash) string {
 			parts = cycleParts(stack.Frames[turn.Start+turn.Period:][:turn.Period])
 		}
 	}
+	if len(c.Exceptions()) > 0 {
+		event, parts = exceptionParts(c, kind)
+	}
 	if len(parts) == 0 {
 		return event
 	}
@@ -49,7 +52,9 @@ func Signature(c *crash.Crash) string {
 func signatureParts(stack *crash.Stack) []string {
 	frames := stack.Frames[stack.Origin:]
 	telling := func(f *crash.Frame) bool { return f.Kind.IsTelling() }
-	shipped := func(f *crash.Frame) bool { return f.Kind.IsOwn() || f.Kind == crash.Dependency }
+	isShippedNative := func(f crash.Frame) bool { return f.Kind.IsOwn() || f.Kind == crash.Dependency }
+	hasNative := slices.ContainsFunc(frames, isShippedNative)
+	shipped := func(f *crash.Frame) bool { return isShippedNative(*f) || countsAsShipped(f, hasNative) }
 	parts := topParts(frames, shipped)
 	if len(parts) == 0 {
 		isNative := func(f *crash.Frame) bool { return f.Kind.IsNative() }
@@ -58,10 +63,10 @@ func signatureParts(stack *crash.Stack) []string {
 		}
 		for _, counts := range []func(*crash.Frame) bool{telling, isNative, unplaced} {
 			if parts = topParts(frames, counts); len(parts) > 0 {
-				break
+				return parts
 			}
 		}
-		return parts
+		return javaParts(frames, blame.SignatureDepth)
 	}
 	for i := range frames {
 		if top := &frames[i]; shipped(top) {

@@ -14,7 +14,7 @@ func Bare(function string) string { return bare(function, 0) }
 
 func bare(function string, depth int) string {
 	function = strings.TrimSpace(function)
-	if !strings.ContainsAny(function, " :(<[") || isObjectiveC(function) {
+	if !strings.ContainsAny(function, " :(<[") || isObjectiveC(function) || strings.HasSuffix(function, ".<init>") || strings.HasSuffix(function, ".<clinit>") {
 		return Origin(function)
 	}
 	if isSwift(function) {

@@ -12,10 +12,11 @@ import (
 
 // stackReader reads the lines of one stack.
 type stackReader struct {
-	stack       *crash.Stack
-	usual       crash.Frame
-	started     int  // how many frames have had their first line
-	chainIsOpen bool // the last line was marked as inlined
+	stack         *crash.Stack
+	usual         crash.Frame
+	started       int  // how many frames have had their first line
+	chainIsOpen   bool // the last line was marked as inlined
+	readingIsOpen bool // and so was the last of a reading
 }
 
 func (s *stackReader) heading(line string) {
@@ -38,6 +39,8 @@ func (s *stackReader) starts(line string) func(string) {
 	case number == "#"+strconv.Itoa(s.started):
 		s.started++
 		return s.frame
+	case strings.HasPrefix(line, strings.TrimSpace(thrownPrefix)) && s.started == 0:
+		return s.thrown
 	case isQuote(line) && s.started == 0:
 		return s.wait
 	case strings.HasPrefix(line, reasonPrefix) && s.started == 0:
@@ -46,6 +49,8 @@ func (s *stackReader) starts(line string) func(string) {
 		return nil
 	case strings.HasPrefix(line, printedPrefix):
 		return s.printed
+	case strings.HasPrefix(line, readingPrefix):
+		return s.reading
 	case strings.HasPrefix(line, foldedPrefix):
 		return s.folded
 	case strings.HasPrefix(line, reasonPrefix), isQuote(line):
@@ -59,6 +64,8 @@ func (s *stackReader) last() *crash.Frame { return &s.stack.Frames[len(s.stack.F
 func (s *stackReader) wait(line string) {
 	if line = strings.TrimSpace(line[1:]); s.stack.Core != nil {
 		s.stack.Core.ErrorText = line
+	} else if s.stack.Thrown != nil {
+		s.thrownMessage(line)
 	} else {
 		s.stack.Waits = append(s.stack.Waits, line)
 	}
@@ -112,7 +119,9 @@ func (s *stackReader) addLink(line string) bool {
 }
 
 func (s *stackReader) printed(line string) {
-	if at, _, ok := parseLocation(" " + line[len(printedPrefix):]); ok {
+	if at, items, ok := parseLocation(" " + line[len(printedPrefix):]); ok && isJavaText(at.Function, items) {
+		s.last().Text = at.Function
+	} else if ok {
 		at.Symbol, at.Function, at.From = at.Function, names.Demangle(at.Function), crash.FromLog
 		s.last().Printed = append(s.last().Printed, at)
 	}
@@ -132,7 +141,7 @@ func settle(f *crash.Frame) {
 	if len(f.Printed) == 0 && onlyLogged {
 		f.Printed = f.Locations
 	}
-	if f.Text != "" {
+	if f.Text != "" && len(f.Locations) == 0 {
 		f.Status = cmp.Or(f.Status, crash.NoModule)
 	}
 	if len(f.Locations) > 0 {

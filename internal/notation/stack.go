@@ -42,7 +42,7 @@ func (w *Writer) Stack(s *crash.Stack, modules Modules) {
 // first time, and not at all for a system library that nobody is expected to have.
 func (w *Writer) isNews(f *crash.Frame) bool {
 	gist := Gist(f.Reason)
-	if gist == "" || w.said[gist] || f.Owner == crash.System && f.Status == crash.Missing && f.Library != "" {
+	if gist == "" || w.said[gist] || f.Owner == crash.System && (f.Status == crash.Missing && f.Library != "" || f.Text != "") {
 		return false
 	}
 	w.said[gist] = true
@@ -89,6 +89,7 @@ func (l *stackLayout) heading(s *crash.Stack) {
 	if s.Core != nil && !s.Core.Correction.IsZero() {
 		l.Line("  ", l.Paint(Faint, reasonPrefix+Printable(l.Text(s.Core.Correction))))
 	}
+	l.thrown(s.Thrown)
 	for _, wait := range s.Waits {
 		l.Line("  ", quotePrefix, Printable(wait))
 	}
@@ -113,6 +114,7 @@ func (l *stackLayout) frame(index int, column string, f *crash.Frame) {
 		asPrinted.Function = cmp.Or(asPrinted.Symbol, asPrinted.Function)
 		l.Line(l.indent, l.Paint(Faint, strings.TrimSpace(printedPrefix)), l.location(&asPrinted, false))
 	}
+	l.javaLines(f)
 	for _, function := range f.Folded {
 		l.Line(l.indent, l.Paint(Warning, foldedPrefix), field(function))
 	}
@@ -138,7 +140,7 @@ func (l *stackLayout) frameMarks(items []string, index int, f *crash.Frame) []st
 	if own.Role == usualRole(&l.usual, index) {
 		own.Role = ""
 	}
-	if own.Text != "" && own.Status == crash.NoModule {
+	if own.Text != "" && (own.Status == crash.NoModule || own.Status == crash.NameOnly && !isRetraced(f)) {
 		own.Status = ""
 	}
 	items = placeMarks.list(addressMarks.list(answerMarks.list(items, &own), &own), &own)
@@ -190,7 +192,7 @@ func chain(f *crash.Frame) (links []link, printed []crash.Location) {
 	if len(locations) == 0 {
 		locations = f.Printed
 	}
-	if len(locations) == 0 || f.Text != "" {
+	if len(locations) == 0 || f.Text != "" && !isRetraced(f) {
 		return []link{{Location: crash.Location{Function: f.Text}, notNative: f.Text != "" && f.Text != crash.OmittedFrame}}, nil
 	}
 	links = make([]link, len(locations))
@@ -204,6 +206,9 @@ func chain(f *crash.Frame) (links []link, printed []crash.Location) {
 // its links do not give them. Where a mark on the outermost link can, it sets that.
 func loggedNames(f *crash.Frame, outermost *link) []crash.Location {
 	relative := f.Address.Valid && f.Basis != crash.Absolute && f.Kernel == crash.KernelHints{}
+	if isRetraced(f) {
+		return f.Printed
+	}
 	if len(f.Printed) == 0 || relative && f.ID.Build != "" {
 		return nil
 	}

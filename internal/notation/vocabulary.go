@@ -80,6 +80,8 @@ var stackNouns = map[crash.StackRole]string{
 	"":                 "Thread",
 	crash.Allocation:   "Allocated by",
 	crash.Deallocation: "Freed by",
+	crash.Cause:        "Caused by",
+	crash.Suppressed:   "Suppressed",
 	crash.Related:      "Related stack",
 }
 
@@ -155,6 +157,7 @@ var answerMarks = marks[crash.Frame]{
 	flag("no load address", statusOf, crash.NoBase),
 	flag("no module", statusOf, crash.NoModule),
 	flag("unreadable", statusOf, crash.Unreadable),
+	flag("generated", statusOf, crash.Generated),
 	flag("unchecked", matchOf, crash.ByName),
 	flag("forced", matchOf, crash.Forced),
 	flag("load address inferred", func(f *crash.Frame) *crash.BaseSource { return &f.BaseFrom }, crash.BaseInferred),

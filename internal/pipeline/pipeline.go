@@ -15,7 +15,9 @@ import (
 	"epitaph/internal/locate"
 	"epitaph/internal/match"
 	"epitaph/internal/message"
+	"epitaph/internal/object/r8"
 	"epitaph/internal/platform"
+	"epitaph/internal/retrace"
 	"epitaph/internal/symbolize"
 	"epitaph/internal/variables"
 )
@@ -23,7 +25,8 @@ import (
 // Inputs is what crashes are resolved against.
 type Inputs struct {
 	match.Inputs
-	Scope crash.Scope
+	Mappings []*r8.Mapping
+	Scope    crash.Scope
 	// Progress, if set, is called as each step goes on.
 	Progress func(step message.Message, done, total int)
 }
@@ -38,11 +41,13 @@ func Run(logged, reported []*crash.Crash, in Inputs) *crash.Report {
 		locate.Crash(c)
 	}
 	r := &crash.Report{Crashes: imported.Merge(logged, reported)}
+	java := retraceInputs(r.Crashes, &in)
 	accepted := matchModules(r, in.Inputs)
 
 	r.Libraries, accepted = symbolize.Crashes(r.Crashes, symbolize.Inputs{Accepted: accepted, Scope: in.Scope, Progress: func(module string, done, total int) {
 		in.Progress(message.ProgressResolving.With(message.Args{message.Module: module}), done, total)
 	}})
+	retrace.Crashes(r, java)
 
 	reader := variables.NewReader(accepted)
 	defer reader.Release()

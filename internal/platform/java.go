@@ -53,6 +53,9 @@ func JavaCall(f *crash.Frame) (java.Call, bool) {
 	if len(f.Printed) != 1 || !IsManaged(f.Module) && !IsJIT(f.Module) && !IsMapping(f) && (!IsArchive(f.Module) || !f.ID.IsZero()) {
 		return java.Call{}, false
 	}
+	if !IsManaged(f.Module) && f.FileAddress.Valid && f.Depth() > crash.TellsNothing { // a library in the APK has answered: Go's names have dots too
+		return java.Call{}, false
+	}
 	call, ok := java.ParseMethod(strings.TrimSuffix(cmp.Or(f.Printed[0].Symbol, f.Printed[0].Function), DedupedMark))
 	return call, ok && call.Method != "cold" // the rest of a C function
 }

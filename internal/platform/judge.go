@@ -69,6 +69,9 @@ func isManaged(f *crash.Frame) bool {
 	if f.Text != "" || IsManaged(f.Module) {
 		return f.Text != crash.OmittedFrame
 	}
+	if _, isJava := JavaCall(f); isJava {
+		return true
+	}
 	if len(f.Printed) == 0 || f.Depth() > crash.TellsNothing {
 		return false
 	}

@@ -32,7 +32,7 @@ type choice struct {
 // newShelf reads each mapping once, for all the programs that it may describe.
 func newShelf(in Inputs, programs []*program) *shelf {
 	s := &shelf{Inputs: in, copyOf: map[*r8.Mapping]*r8.Mapping{}}
-	chosen := slices.Collect(maps.Values(in.Chosen))
+	chosen := slices.AppendSeq(slices.Collect(maps.Values(in.Chosen)), maps.Values(in.ChosenFor))
 	byHash, classes := map[string]*r8.Mapping{}, map[*program][]string{}
 	for i, m := range in.Mappings {
 		isChosen := slices.ContainsFunc(chosen, func(name string) bool { return slices.Contains(s.named(name), m) })
@@ -187,8 +187,8 @@ func (s *shelf) named(name string) []*r8.Mapping {
 }
 
 // applyChosen puts the user's choice in place of ours.
-func (s *shelf) applyChosen(p *program) {
-	chosen := s.named(cmp.Or(s.Chosen[p.key], s.Chosen[crash.MappingModule]))
+func (s *shelf) applyChosen(p *program, name string) {
+	chosen := s.named(name)
 	if len(chosen) != 1 || slices.Equal(chosen, p.used) {
 		return
 	}

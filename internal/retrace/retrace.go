@@ -3,6 +3,7 @@
 package retrace
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"maps"
@@ -20,7 +21,9 @@ type Inputs struct {
 	Mappings []*r8.Mapping
 	// Chosen has the names of the mappings that the user insists on, by Library.Key.
 	Chosen map[string]string
-	Scope  crash.Scope
+	// ChosenFor has the crashes with a choice of their own.
+	ChosenFor map[*crash.Crash]string
+	Scope     crash.Scope
 	// Progress is called before each mapping is read.
 	Progress func(file string, done, total int)
 }
@@ -31,6 +34,10 @@ func SplitChoices(choices crash.Choices) (others crash.Choices, chosen map[strin
 	others.Files = maps.Clone(choices.Files)
 	maps.DeleteFunc(others.Files, func(key, _ string) bool { return crash.IsMappingKey(key) })
 	maps.DeleteFunc(chosen, func(key, _ string) bool { return !crash.IsMappingKey(key) })
+	others.ByCrash = maps.Clone(choices.ByCrash)
+	for identity, own := range choices.ByCrash {
+		others.ByCrash[identity], _ = SplitChoices(own)
+	}
 	return others, chosen
 }
 
@@ -63,11 +70,12 @@ func Crashes(r *crash.Report, in Inputs) {
 	s := newShelf(in, programs)
 	for _, p := range programs {
 		p.choice = s.choose(p)
+		s.applyChosen(p, in.ChosenFor[p.crash])
 	}
 	giveKeys(programs)
 	libraries := libraryList{report: r}
 	for _, p := range programs {
-		s.applyChosen(p)
+		s.applyChosen(p, cmp.Or(in.Chosen[p.key], in.Chosen[crash.MappingModule]))
 		libraries.takeOver(p)
 		p.answer(in.Scope)
 		libraries.add(p)
@@ -155,13 +163,13 @@ func giveKeys(programs []*program) {
 	for _, p := range programs {
 		build := p.id
 		for _, m := range p.used {
-			if p.id == "" {
-				build += " " + m.Name
+			if p.id == "" || p.match == crash.Forced {
+				build += " " + m.Name + " " + string(p.match)
 			}
 		}
 		sum := sha256.Sum256([]byte(build))
 		p.key, builds[build] = crash.MappingModule+crash.KeySeparator+hex.EncodeToString(sum[:4]), true
-		if p.buildID() != "" {
+		if p.buildID() != "" && build == p.id {
 			p.key = crash.MappingModule + crash.KeySeparator + p.id[:min(len(p.id), 8)]
 		}
 	}

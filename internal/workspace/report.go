@@ -67,6 +67,7 @@ func (w *Workspace) run(logged, reported []*crash.Crash, choices crash.Choices, 
 	w.findFor(slices.Concat(logged, reported))
 	r := pipeline.Run(logged, reported, pipeline.Inputs{
 		Inputs:   match.Inputs{Shelf: &w.shelf, Containers: w.containers(), Choices: choices},
+		Mappings: w.mappings(),
 		Scope:    scope,
 		Progress: func(step message.Message, done, total int) { w.meter.begin(step, int64(done), int64(total)) },
 	})
