@@ -1,12 +1,16 @@
 package dwarf
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // An Inspector reads what lookups pass over: scopes, variables and types. It reads each when it is
 // first asked for, and keeps it. Damage makes a thing absent. It is not safe for concurrent use.
 type Inspector struct {
 	data      *Data
 	readers   map[*unit]*entryReader
+	dies      map[reference]*die
 	functions map[reference]*Function
 	types     map[reference]*Type
 	indexes   map[*unit]*unitIndex
@@ -26,7 +30,7 @@ const (
 func (d *Data) Inspect() *Inspector {
 	return &Inspector{
 		data:    d,
-		readers: map[*unit]*entryReader{}, functions: map[reference]*Function{}, types: map[reference]*Type{},
+		readers: map[*unit]*entryReader{}, dies: map[reference]*die{}, functions: map[reference]*Function{}, types: map[reference]*Type{},
 		indexes: map[*unit]*unitIndex{}, typeUnits: map[*file]map[uint64]reference{},
 	}
 }
@@ -111,12 +115,14 @@ type die struct {
 	hasChildren bool
 	attributes  []dieAttribute
 	end         uint64 // of its attributes
+	children    []*die // nil until they are read
 }
 
 type dieAttribute struct {
 	name uint16
 	value
 	block []byte // nil unless the form is a block's
+	text  string // once it is read
 }
 
 func (d *die) get(name uint16) dieAttribute {
@@ -205,8 +211,11 @@ func (in *Inspector) dieAt(at reference) *die {
 	if at.unit == nil {
 		return nil
 	}
-	r := in.reader(at)
-	return r.die()
+	if in.dies[at] == nil {
+		r := in.reader(at)
+		in.dies[at] = r.die()
+	}
+	return in.dies[at]
 }
 
 // skipChildren moves past the children of the entry that was just read.
@@ -224,15 +233,19 @@ func (r *entryReader) skipChildren(d *die) {
 	}
 }
 
-func (in *Inspector) children(parent *die) (children []*die) {
+func (in *Inspector) children(parent *die) []*die {
 	if parent == nil || !parent.hasChildren {
 		return nil
+	} else if parent.children != nil {
+		return parent.children
 	}
+	children := []*die{}
 	r := in.reader(reference{parent.unit, parent.end})
 	for child := r.die(); child != nil && len(children) < maxChildren; child = r.die() {
 		children = append(children, child)
 		r.skipChildren(child)
 	}
+	parent.children = children
 	return children
 }
 
@@ -284,16 +297,23 @@ func (t text) read() string {
 	return string(c.cstring())
 }
 
-func (in *Inspector) nameOf(d *die) string { return in.textOf(in.having(d, atName), atName).read() }
+// stringOf reads a string attribute of an entry, or of its origin.
+func (in *Inspector) stringOf(d *die, name uint16) string {
+	if d = in.having(d, name); d == nil {
+		return ""
+	}
+	a := &d.attributes[slices.IndexFunc(d.attributes, func(a dieAttribute) bool { return a.name == name })]
+	if a.text == "" {
+		a.text = in.textOf(d, name).read()
+	}
+	return a.text
+}
+
+func (in *Inspector) nameOf(d *die) string { return in.stringOf(d, atName) }
 
 // symbolOf returns a function's linkage name, or its plain one where it has none.
 func (in *Inspector) symbolOf(d *die) string {
-	for _, name := range []uint16{atLinkageName, atMIPSLinkage} {
-		if holder := in.having(d, name); holder != nil {
-			return in.textOf(holder, name).read()
-		}
-	}
-	return in.nameOf(d)
+	return cmp.Or(in.stringOf(d, atLinkageName), in.stringOf(d, atMIPSLinkage), in.nameOf(d))
 }
 
 func (in *Inspector) spansOf(d *die) []span {

@@ -17,6 +17,7 @@ type Type struct {
 	resolved *Type
 	members  []Member
 	spelled  string
+	scopes   *string
 }
 
 // Kind says what values a type has, under its typedefs and qualifiers.
@@ -165,7 +166,10 @@ func (t *Type) Scopes() string {
 	if t = t.Resolved(); t == nil {
 		return ""
 	}
-	return t.in.scopesOf(t.entry)
+	if t.scopes == nil {
+		t.scopes = new(t.in.scopesOf(t.entry))
+	}
+	return *t.scopes
 }
 
 // Size returns 0 if the size is not known.

@@ -12,7 +12,6 @@ type Variable struct {
 	in        *Inspector
 	entry     *die
 	attribute uint16
-	name      string
 	locations []Location
 }
 
@@ -23,12 +22,7 @@ type Location struct {
 }
 
 // Name may be empty, as for a parameter that has none.
-func (v *Variable) Name() string {
-	if v.name == "" {
-		v.name = v.in.nameOf(v.entry)
-	}
-	return v.name
-}
+func (v *Variable) Name() string { return v.in.nameOf(v.entry) }
 
 // Type returns nil if the type cannot be read.
 func (v *Variable) Type() *Type { return v.in.typeOf(v.entry) }
