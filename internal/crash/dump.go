@@ -6,11 +6,17 @@ import (
 	"epitaph/internal/arch"
 )
 
-// Dump is what a core file or a minidump has beyond a log. Its modules are among the crash's Mappings. Its stacks
-// come with registers, and unwind gives them their frames. No export holds any of it.
+// Dump is what a core file or a minidump has beyond a log. Its stacks come
+// with registers, and unwind gives them their frames. No export holds any of it.
 type Dump struct {
 	// Memory reads from the dump's file as it is asked. It lacks what the dump left out, which is mostly code and constants.
 	Memory Memory
+	// Images are the loaded modules, by address. One whose Kind is not ImageMapping starts at an Offset in its file.
+	Images []Mapping
+	// Unloaded are the modules that Windows remembers, the last unloaded first.
+	Unloaded []Mapping
+	// Vectors has FrameState's for each thread, by its id.
+	Vectors map[int]map[uint64][]byte
 }
 
 // FoundBy says how an unwinder came to a frame. It is empty for a frame that a log printed.
@@ -18,7 +24,7 @@ type FoundBy string
 
 // From the most certain to the least.
 const (
-	ByContext      FoundBy = "context" // the thread's registers
+	ByContext      FoundBy = "context" // the thread's registers, or those that a signal saved
 	ByCFI          FoundBy = "cfi"     // an unwind table of any format
 	ByLinkRegister FoundBy = "link-register"
 	ByFramePointer FoundBy = "frame-pointer"
@@ -32,6 +38,8 @@ type FrameState struct {
 	Registers arch.Registers
 	// CFA is this frame's canonical frame address. It is absent unless an unwind table gave it.
 	CFA Addr
+	// Signal is the fault that interrupted the frame, where a handler ran on top of it and the kernel recorded why.
+	Signal LinuxSignal
 	// Vectors are the floating-point registers of a thread's first frame, by their DWARF numbers. It may be nil.
 	Vectors map[uint64][]byte
 }

@@ -21,6 +21,7 @@ const ProgressUnwinding Key = "progress-unwinding"
 const (
 	UnwindNeedsFile    Key = "unwind.needs-file"
 	UnwindNeedsBinary  Key = "unwind.needs-binary"
+	UnwindNeedsOthers  Key = "unwind.needs-others"
 	UnwindHasNoTables  Key = "unwind.no-tables"
 	UnwindOutsideFiles Key = "unwind.outside-files"
 	UnwindNoStack      Key = "unwind.no-stack"

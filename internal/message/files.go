@@ -23,8 +23,6 @@ const (
 
 // Formats that are recognised and not read.
 const (
-	FileCore          Key = "file-core"
-	FileMinidump      Key = "file-minidump"
 	FileAppleReport   Key = "file-apple-report"
 	FileStaticLibrary Key = "file-static-library"
 	FilePacked        Key = "file-packed"

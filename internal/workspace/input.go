@@ -101,6 +101,8 @@ func (w *Workspace) read(in *input) (err error) {
 		in.mapping = r8.Open(in.file.Name, in.file.Stream)
 	case in.file.Kind == files.Export:
 		err = in.readExport()
+	case (in.file.Kind == files.Core || in.file.Kind == files.Minidump) && !in.drop.SymbolsOnly:
+		err = in.readDump()
 	case !in.mayBeLog():
 	case in.file.Kind == files.Protobuf:
 		var c *crash.Crash

@@ -32,16 +32,17 @@ var signatures = []struct {
 	matches func(head []byte) bool
 	format
 }{
-	{isCore, unsupported(message.FileCore)},
+	{isCore, format{kind: Core}},
+	{startsWith("MDMP\x93\xa7"), format{kind: Minidump}},
 	{func(head []byte) bool { return formats.Of(head) != nil }, format{kind: Symbols, needsSize: true}},
 	{isTar, format{kind: Archive, isTar: true}},
 	{startsWith("PK\x03\x04", "PK\x05\x06", "PK\x07\x08"), format{kind: Archive, needsSize: true}},
 	{startsWith("\x1f\x8b\x08"), format{kind: Archive, needsSize: true, compression: inflate.Gzip}},
 	{startsWith("\xfd7zXZ\x00"), format{kind: Archive, needsSize: true, compression: inflate.XZ}},
 	{startsWith("\x28\xb5\x2f\xfd"), format{kind: Archive, needsSize: true, compression: inflate.Zstd}},
+	{startsWith("\x04\x22\x4d\x18"), format{kind: Archive, needsSize: true, compression: inflate.LZ4}},
 	{isTombstoneProto, format{kind: Protobuf}},
 
-	{startsWith("MDMP\x93\xa7"), unsupported(message.FileMinidump)},
 	{startsWith(debMagic), format{kind: Archive, needsSize: true, isPackage: true}},
 	{startsWith("!<arch>\n", "!<thin>\n"), unsupported(message.FileStaticLibrary)},
 	{startsWith("\xed\xab\xee\xdb"), packed("term.rpm", "rpm2cpio FILE | cpio -id")},
@@ -49,7 +50,6 @@ var signatures = []struct {
 	{startsWith("Rar!\x1a\x07"), packed("term.rar", "unrar x FILE")},
 	{startsWith("MSCF\x00\x00\x00\x00"), packed("term.cab", "cabextract FILE")}, // a symbol store's .pd_ and .dl_
 	{isBzip2, packed("term.bzip2", "bzip2 -dk FILE")},
-	{startsWith("\x04\x22\x4d\x18"), packed("term.lz4", "lz4 -d FILE")},
 
 	{isPicture, format{kind: Other, problem: message.FilePicture}},
 	{startsWith("%PDF-"), format{kind: Other, problem: message.FileDocument}},

@@ -20,7 +20,9 @@ const (
 	Mapping     Kind = "mapping" // R8's or ProGuard's
 	Text        Kind = "text"
 	Protobuf    Kind = "protobuf" // a tombstone
-	Export      Kind = "export"   // an Epitaph report, as JSON or HTML
+	Core        Kind = "core"
+	Minidump    Kind = "minidump"
+	Export      Kind = "export" // an Epitaph report, as JSON or HTML
 	Archive     Kind = "archive"
 	Unsupported Kind = "unsupported" // recognised, but not read
 	Other       Kind = "other"       // empty, a picture, or unknown
