@@ -37,6 +37,7 @@ func Run(logged, reported []*crash.Crash, in Inputs) *crash.Report {
 	if in.Progress == nil {
 		in.Progress = func(message.Message, int, int) {}
 	}
+	unwindDumps(logged, in)
 	for _, c := range logged {
 		locate.Crash(c)
 	}
