@@ -41,8 +41,10 @@ const (
 var diagnoses = []func(*scene) *crash.Finding{
 	(*scene).javaException,
 	(*scene).hang,
+	(*scene).appleStop,
 	(*scene).outOfMemory,
 	(*scene).memoryError,
+	(*scene).appleAccess,
 	(*scene).badJump,
 	(*scene).stackOverflow,
 	(*scene).divisionByZero,
