@@ -11,7 +11,7 @@ import (
 var crashlyticsDialect = dialect{
 	name:  "crashlytics",
 	cues:  []string{"# Crashlytics", "Crashed: ", " systid=0", "at (Missing)", "SIGSEGV 0x", "SIGABRT 0x", "SIGBUS 0x", "SIGILL 0x", "SIGFPE 0x", "SIGTRAP 0x"},
-	opens: []pattern{expect(`# Crashlytics - |\bat \(Missing\)`), crashlyticsCrashed, crashlyticsANRThread, expect(`\bSIG[A-Z]+ 0x[0-9a-f]{16}$`)},
+	opens: []pattern{expect(`# Crashlytics [-–—] |\bat \(Missing\)`), crashlyticsCrashed, crashlyticsANRThread, expect(`\bSIG[A-Z]+ 0x[0-9a-f]{16}$`)},
 	start: func(d *draft) parser { return &crashlytics{draft: d} },
 }
 
@@ -22,7 +22,7 @@ var (
 	crashlyticsSignal = expect(`^(SIG[A-Z]+) 0x(HEX)$`)
 	// main (native):tid=1 systid=4821
 	crashlyticsANRThread = expect(`([^ ]+(?: [^ ]+)??) \(([\w ]+)\): ?tid=\d+ systid=(\d+)`)
-	crashlyticsField     = expect(`^# (\w[\w ]*?)(?:: | - )(.*)`)
+	crashlyticsField     = expect(`^# (\w[\w ]*?)(?:: | [-–—] )(.*)`)
 	crashlyticsForms     = []frameForm{
 		// 2 libtilecore.so 0x1158b8 tile::Cache::evict(bool) + 214 (cache.cc:214), whose "+ 214" is the line again
 		form(crash.AndroidPC, `^(?P<number>\d+) (?P<path>[^ ]+) 0x(?P<relative>HEX)(?: \(Missing.*| (?P<symbol>.*?)(?: \+ \d+)?(?: \((?P<place>[^ ()]+:\d+)\))?)?$`),
@@ -33,6 +33,7 @@ var (
 	crashlyticsMissingID = expect(`\(Missing BuildId ([0-9a-f]+)\)`)
 	// The console has a line for each cell of a frame: "2", "libtilecore.so", "cache.cc - Line 214", "tile::Cache::evict(bool) + 214".
 	crashlyticsCells = form("", `^(?:(?P<number>\d+)\n)?(?P<path>[^ \n]+\.(?:so|apk|odex|oat)|\(Missing\))\n(?:(?P<place>[^ \n]+\.\w+(?::\d+)?)\n)?(?P<symbol>[^\n]+?)(?: \+ \d+)?$`)
+	lineCell         = expect(` [-–—] [lL]ine `)
 	sourceFileCell   = expect(`^[^ ()]+\.(?:c|cc|cpp|cxx|h|hpp|S|rs|cs)(?::\d+)?$`)
 )
 
@@ -101,7 +102,7 @@ func (c *crashlytics) readCell(text string) bool {
 	if text == "" {
 		return false
 	}
-	text = strings.Replace(text, " - Line ", ":", 1)
+	text = lineCell.replace(text, ":")
 	c.cells = append(c.cells[max(0, len(c.cells)-3):], text)
 	for from := range c.cells {
 		number, frame, ok := crashlyticsCells.parse(strings.Join(c.cells[from:], "\n"))

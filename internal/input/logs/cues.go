@@ -37,6 +37,7 @@ var allCues = sync.OnceValue(func() *cueIndex {
 		index.add(d.cues, cueOf(i))
 	}
 	index.add(lastWordsCues, lastWordsCue)
+	index.add(stacklessCues, lastWordsCue)
 	return index
 })
 

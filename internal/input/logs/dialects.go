@@ -9,6 +9,17 @@ import (
 // dialects lists every family of logs. Where several could start a crash at one line, the first does.
 var dialects = []*dialect{
 	&exportDialect,
+	&sentryEventDialect,
+	&valgrindDialect,
+	&kernelDialect,
+	&espDialect,
+	&clickhouseDialect,
+	&unrealDialect,
+	&swiftDialect,
+	&llvmDialect,
+	&pythonDialect,
+	&monoDialect,
+	&aospStackDialect,
 	&dartDialect,
 	&dartVMDialect,
 	&artDialect,
@@ -34,6 +45,12 @@ var dialects = []*dialect{
 	&backwardDialect,
 	&nameTraceDialect,
 	&glibcDialect,
+	&bugsnagDialect,
+	&crashlyticsTableDialect,
+	&crashlyticsCellsDialect,
+	&goDialect,
+	&dotnetDialect,
+	&wasmDialect,
 	&javaDialect,
 }
 
@@ -53,6 +70,8 @@ type dialect struct {
 	patience int
 	// persistent crashes go on although a crash of another dialect starts among their lines.
 	persistent bool
+	// vague is set if other logs have lines like its first. It then starts no crash while another is open.
+	vague bool
 	// unwinder is how the stacks of this family are taken.
 	unwinder crash.Unwinder
 }
@@ -97,7 +116,7 @@ func (d *dialect) opening(text string) int {
 // opensCrash reports whether any dialect could start a crash at the line.
 func opensCrash(l *line) bool {
 	for i, d := range dialects {
-		if l.cues&cueOf(i) != 0 && d.opening(l.text) >= 0 {
+		if l.cues&cueOf(i) != 0 && !d.vague && d.opening(l.text) >= 0 {
 			return true
 		}
 	}
@@ -108,6 +127,9 @@ func opensCrash(l *line) bool {
 func UnwinderOf(name string) crash.Unwinder {
 	if i := slices.IndexFunc(dialects, func(d *dialect) bool { return d.name == name }); i >= 0 {
 		return dialects[i].unwinder
+	}
+	if name == unknownDialect.name {
+		return unknownDialect.unwinder
 	}
 	return crash.Unwinder{}
 }

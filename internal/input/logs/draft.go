@@ -19,8 +19,11 @@ type draft struct {
 
 	fatal      bool              // the log reports a crash, even if it names no signal
 	discard    bool              // it was no crash after all
+	weak       bool              // it counts only if the text has nothing better
 	quotingLog bool              // the lines at hand are the process's own logcat, copied into the report
 	buildIDs   map[string]string // by path or module, to be joined to the frames
+	// missing is the note for a crash with no native frame, if not the usual one.
+	missing message.Key
 	// fallbackMessage is the Message if the process said nothing before its stack.
 	fallbackMessage string
 	// identity is set where a text may hold the same report twice, and two that look alike are not the same.
@@ -38,6 +41,8 @@ type draft struct {
 	origin  origin
 	channel string
 	prefix  shape
+	recent  recentLines // up to its first
+	sayings []*saying   // of a crash with no stack
 
 	firstNumber   int // of the first frame
 	firstFrameAt  int // its line
@@ -168,7 +173,8 @@ func (d *draft) continues(number int) bool {
 
 // addNumbered adds the frame if it goes on with the latest stack.
 func (d *draft) addNumbered(number int, frame crash.Frame) response {
-	if !d.continues(number) {
+	// With no numbers, only its top frame shows that a stack is quoted again.
+	if !d.continues(number) || number == unnumbered && d.gap > 0 && d.depth() > 1 && frame.Address.Valid && sameFrame(&frame, &d.stack().Frames[0]) {
 		return skipped
 	}
 	if d.frames == 0 {
@@ -287,6 +293,8 @@ func (d *draft) noteWhatIsMissing() {
 		named = named || len(frame.Printed) > 0 || frame.Text != ""
 	}
 	switch {
+	case d.missing != "":
+		d.note(d.missing.Say())
 	case d.frames == 0:
 		d.note(message.LogHasNoStack.Say())
 	case d.dialect == &javaDialect:
@@ -298,12 +306,12 @@ func (d *draft) noteWhatIsMissing() {
 }
 
 // 2025-04-14T17:50:55.346375754+0800
-var timeStamp = expect(`^((?:\d{4}[-/])?\d\d[-/]\d\d)[ T-](\d\d:\d\d:\d\d(?:\.\d{1,3})?)`)
+var timeStamp = expect(`^((?:\d{4}[-/.])?\d\d[-/.]\d\d)[ T-](\d\d:\d\d:\d\d(?:\.\d{1,3})?)`)
 
 // normalTime writes a time as the model wants it, or leaves it as it is.
 func normalTime(text string) string {
 	if m := timeStamp.match(text); m != nil {
-		return strings.ReplaceAll(m[1], "/", "-") + " " + m[2]
+		return strings.NewReplacer("/", "-", ".", "-").Replace(m[1]) + " " + m[2]
 	}
 	return text
 }

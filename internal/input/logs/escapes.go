@@ -72,6 +72,8 @@ var (
 	markdownEscape = expect("\\\\([#`_*<>\\[\\]()~|+!.{}&$=-])")
 	// [#01](https://github.com/o/r/issues/1)
 	markdownLink = expect(`\[([^\[\]]*#\d+)\]\(https?://[^ ()]*\)`)
+	// A name that ends in .so looks like a Somali host: [libtile.so](http://libtile.so/), Slack's <http://libtile.so|libtile.so>, Gmail's libtile.so <http://libtile.so/>
+	libraryLink = expect(`\[([^\[\] ]+)\]\(https?://[^ ()/]+/?\)|<https?://[^ <>|/]+/?\|([^ <>]+)>|(\.(?:so|cc|rs|py)(?::\d+)?) ?[<\[]https?://[^ <>/]+/?[>\]]`)
 	// https://github.com/o/r/pull/1 pc 00042940, and "#01 <https://github.com/o/r/issues/1> pc" in GitHub's e-mail
 	issueLink = expect(`(?:#\d+ <)?https?://[^ ]+/(?:issues|pull|merge_requests|discussions)/(\d+)>?(:?[ \t])`)
 	// GitHub puts the old repository before each "#1" of an issue that it moves.
@@ -93,6 +95,9 @@ func unescape(text string) string {
 	}
 	text = markdownEscape.replace(text, "$1")
 	text = markdownLink.replace(text, "$1")
+	if strings.Contains(text, "://") {
+		text = libraryLink.replace(text, "$1$2$3")
+	}
 	if containsAny(text, "/issues/", "/pull/", "/merge_requests/", "/discussions/") {
 		text = issueLink.replace(text, "#$1$2")
 	}

@@ -28,17 +28,16 @@ var (
 )
 
 // unpack returns the lines that were packed into one: as JSON, or with escaped line ends.
-func (s *source) unpack(text string) []string {
+func (s *source) unpack(text string) (lines []string, isJSON bool) {
 	if values, ok := s.jsonMessages(text); ok {
-		var lines []string
 		for _, value := range values {
 			for part := range strings.SplitSeq(strings.TrimSuffix(value, "\n"), "\n") {
 				lines = append(lines, s.splitEscaped(cleanBytes(part))...)
 			}
 		}
-		return lines
+		return lines, true
 	}
-	return s.splitEscaped(text)
+	return s.splitEscaped(text), false
 }
 
 // splitEscaped splits text at escaped line ends if a report goes on after one.
@@ -49,7 +48,7 @@ func (s *source) splitEscaped(text string) []string {
 	}
 	for _, lineBreak := range lineBreaks {
 		_, after, found := strings.Cut(text, lineBreak.mark)
-		if !found || lineBreak.ambiguous && (s.cuesIn(after)&^lastWordsCue == 0 || isOwnText(text, lineBreak.mark)) {
+		if !found || lineBreak.ambiguous && (s.cuesIn(after)&^lastWordsCue == 0 && !mayHoldUnknownStack(text, lineBreak.mark) || isOwnText(text, lineBreak.mark)) {
 			continue
 		}
 		lines := strings.Split(lineBreak.decode(text), "\n")
@@ -70,6 +69,11 @@ func (s *source) splitEscaped(text string) []string {
 	return []string{text}
 }
 
+// mayHoldUnknownStack reports whether a line with no cue is worth unpacking for the last reader.
+func mayHoldUnknownStack(text, mark string) bool {
+	return strings.Count(text, mark) > 2 && containsAny(text, "tack", "acktrace") && mayBeLooseFrame(text)
+}
+
 // isOwnText reports whether what looks like an escaped line end is a frame's number, or is in a debugger's string argument.
 func isOwnText(text, mark string) bool {
 	if mark == "#012" {
@@ -83,7 +87,7 @@ var (
 	// {"log":"...  or  "message": "...  or  "...",
 	jsonLine = expect(`^\s*(?:[\[{]+\s*"|"[^"]*"\s*:\s*["\[{]|"(?:[^"\\]|\\.)*"\s*[,\]]*\s*$)`)
 	// messageKeys name the field with the text in Docker's, journald's, Android Studio's and others' JSON logs.
-	messageKeys = []string{"log", "message", "msg", "text", "textpayload", "line", "body"}
+	messageKeys = []string{"log", "message", "msg", "text", "textpayload", "line", "body", "stack", "stacktrace", "stack_trace", "backtrace"}
 )
 
 // jsonMessages returns the strings in a line of JSON that may be log text. The

@@ -50,6 +50,8 @@ var knownPrefixes = []struct {
 	{"[", expect(`^\[ ?(?:\d+\.\d{6}|\+\d+ ms)?\](?: |$)`)},
 	// W0518 09:12:44.120871 3301 init.cc:217]
 	{"IWEF", expect(`^[IWEF]\d{4,8} \d\d:\d\d:\d\d\.\d+ \d+ [\w.-]+:\d+\](?: |$)`)},
+	// ClickHouse: 2024.05.02 07:31:09.114201 [ 8812 ] {query} <Fatal> BaseDaemon:
+	{"0", expect(`^(?P<time>\d{4}\.\d\d\.\d\d \d\d:\d\d:\d\d\.\d+) \[ (?P<tag>\d+) \] (?:\{[^ ]*\} )?<\w+> (?:\w+:(?: |$))?`)},
 	// runtime.cc:691]
 	{"a", expect(`^[\w/]+\.cc:\d+\](?: |$)`)},
 	// [rank0]: and [1,0]<stderr>: and [node07:3301] and [quilld-4]

@@ -37,10 +37,13 @@ type reader struct {
 	java        javaWatcher
 	hasJava     bool // an exception was yielded
 
-	previous *crash.Crash   // the latest one yielded
-	weak     []*crash.Crash // kept until there is something better
-	bare     bareLists
-	seen     map[string]bool // the identities of the drafts that have one
+	previous  *crash.Crash   // the latest one yielded
+	weak      []*crash.Crash // kept until there is something better
+	bare      bareLists
+	unknown   unknownStacks
+	stackless stackless
+	recent    recentLines
+	seen      map[string]bool // the identities of the drafts that have one
 }
 
 // readLines gives pass, which may be nil, the lines that are part of no crash.
@@ -59,6 +62,7 @@ func readLines(next func() savedLine, yield func(*crash.Crash) bool, pass func(l
 			return
 		}
 		r.read(l)
+		r.recent.add(l)
 		r.java.read(l)
 		others.settle(&r, l.number)
 		r.flush()
@@ -71,8 +75,13 @@ func (r *reader) read(l *line) {
 		r.endQuietDrafts()
 		return
 	}
+	if l.isJSON {
+		r.readJSON(l)
+		return
+	}
 	if r.previous == nil {
 		r.bare.read(l)
+		r.unknown.read(l, &r.recent)
 	}
 	if l.cues == 0 && len(r.drafts) == 0 && !r.lastWords.expectsMore() {
 		return
@@ -92,7 +101,7 @@ func (r *reader) read(l *line) {
 	if r.adopt(l) || r.open(l, listeners) {
 		return
 	}
-	r.lastWords.read(l)
+	r.readLastWords(l)
 	for _, d := range listeners {
 		if d.skip(l); d.gap > cmp.Or(d.dialect.patience, defaultPatience) {
 			r.end(d)
@@ -152,7 +161,7 @@ func (r *reader) adopt(l *line) bool {
 func (r *reader) open(l *line, interrupted []*draft) bool {
 	masked := maskStringArguments(l.text)
 	for i, dialect := range dialects {
-		if l.cues&cueOf(i) == 0 {
+		if l.cues&cueOf(i) == 0 || dialect.vague && len(interrupted) > 0 {
 			continue
 		}
 		at := dialect.opening(masked)
@@ -160,6 +169,7 @@ func (r *reader) open(l *line, interrupted []*draft) bool {
 			continue
 		}
 		d := newDraft(dialect, l, at)
+		d.recent = r.recent
 		first := *l
 		first.text = l.text[at:]
 		answer := d.parser.read(&first)
@@ -228,9 +238,9 @@ func (r *reader) flush() {
 		case d.identity != "":
 			r.seen[d.identity] = true
 			r.emit(d.Crash)
-		case d.frames > 0:
+		case d.frames > 0 && !d.weak:
 			r.emit(d.Crash)
-		case r.previous == nil && d.saysWhatHappened() && len(r.weak) < maxOpenCrashes:
+		case r.previous == nil && (d.frames > 0 || d.saysWhatHappened()) && len(r.weak) < maxOpenCrashes:
 			r.weak = append(r.weak, d.Crash)
 		}
 	}
@@ -264,9 +274,7 @@ func (r *reader) finish() {
 		r.emit(d.Crash)
 		return
 	}
-	if len(r.weak) == 0 {
-		r.weak = r.lastWords.signalsAlone()
-	}
+	r.weak = r.lastResort(r.hasJava || len(plain) > 0)
 	for _, c := range r.weak {
 		r.emit(c)
 	}

@@ -50,7 +50,6 @@ func TestNoCrashInOtherText(t *testing.T) {
 		"a Java thread dump": "\"main\" prio=5 tid=1 Runnable\n  at org.fernway.Tiles.load(Tiles.java:12)\n",
 		"Dart with names":    "#0      Tiles.load (package:atlas/tiles.dart:101:5)\n#1      main (package:atlas/main.dart:7:3)\n",
 		"Python":             "Traceback (most recent call last):\n  File \"tiles.py\", line 3, in load\nKeyError: 0x10\n",
-		"Go":                 "panic: runtime error: index out of range\n\ngoroutine 1 [running]:\nmain.main()\n\t/src/main.go:12 +0x1d\n",
 		"a Go profile":       "3 @ 0x48288d 0x47cd28 0x458931\n",
 		"the kernel's stack": "[  412.591020] Call Trace:\n[  412.591020]  [<ffffffff81012345>] do_thing+0x12/0x40 [quill]\n",
 		"C++":                "int first = table[0x10000];\nvoid Cache::evict(bool all) {\n  std::sort(a, b);\n  return rows[0x20000]\n}\n",

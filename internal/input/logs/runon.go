@@ -37,6 +37,9 @@ var (
 
 // splitRunOn returns the lines of a report that stands on one line, or nil for any other line.
 func splitRunOn(text string) (lines []string) {
+	if lines = splitFamilyRunOn(text); lines != nil {
+		return lines
+	}
 	if !mayHoldTwoFrames(text) {
 		return nil
 	}

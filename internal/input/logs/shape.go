@@ -24,6 +24,8 @@ func (s shape) strip(text string) string {
 	for i, want := range s {
 		got, after := nextToken(rest)
 		switch {
+		case got == "#" && i == len(s)-1 && after != "" && isDigit(after[0]):
+			after = rest // a frame's own, where the first line was a Markdown heading
 		case got == want, isNumeric(got) && isNumeric(want) && (len(s) > 1 || isDecimal(got) == isDecimal(want)):
 		case spare > 0 && got != "" && isWordByte(got[0]) && isWordByte(want[0]):
 			spare--

@@ -16,6 +16,9 @@ type line struct {
 	cut    bool // at maxLine
 	runOn  bool // it was cut out of a report on one line
 	pause  bool // no line: a live stream has kept us waiting
+	// isJSON marks a line of JSON as the file has it, for the dialect that reads its keys. Its strings follow it, marked inJSON.
+	isJSON, inJSON bool
+	uncut          string // all of a line that was cut, from its first brace on
 
 	takenBy *draft // the native crash that it is part of
 
@@ -36,6 +39,7 @@ type source struct {
 	columns, mailWidth int
 	// inExport is set inside one of our exports, whose marks tell where each line ends.
 	inExport bool
+	hasEvent bool // a line of JSON has had a key of a crash service's event
 }
 
 // next returns the next line, or nil after the last.
@@ -85,10 +89,18 @@ func (s *source) unwrap(saved savedLine) {
 		return
 	}
 	for part := range strings.SplitSeq(cleanBytes(text), "\r") {
-		for _, packed := range s.unpack(part) {
+		lines, isJSON := s.unpack(part)
+		if isJSON {
+			s.queueJSON(part, saved.number)
+		}
+		first := len(s.ahead)
+		for _, packed := range lines {
 			for _, raw := range splitBlocks(packed) {
 				s.queue(unescape(raw), raw, saved.number)
 			}
+		}
+		for _, l := range s.ahead[first:] {
+			l.inJSON = isJSON
 		}
 	}
 }
@@ -114,14 +126,19 @@ func (s *source) queue(text, raw string, number int) {
 
 func (s *source) newLine(text, raw string, number int, cues cueSet) *line {
 	kept := truncate(text, maxLine)
+	uncut := ""
+	if len(kept) < len(text) {
+		uncut = text[max(0, strings.IndexByte(text, '{')):]
+	}
 	return &line{
-		text: kept, whole: kept, raw: truncate(raw, maxLine), cut: len(kept) < len(text),
+		uncut: uncut, text: kept, whole: kept, raw: truncate(raw, maxLine), cut: len(kept) < len(text),
 		number: number, cues: cues, origin: s.header,
 	}
 }
 
 func (s *source) cuesIn(text string) cueSet {
 	s.skeleton = appendSkeleton(append(s.skeleton[:0], ' '), text) // so that a cue can start at a word
+	s.skeleton = append(s.skeleton, '\n')                          // or end the line
 	return allCues().find(s.skeleton)
 }
 

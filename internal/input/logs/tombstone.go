@@ -60,7 +60,8 @@ type tombstone struct {
 	hasThread    bool
 	nextThread   bool       // a line of dashes has announced another thread
 	sanitizer    *sanitizer // for a report inside the abort message
-	inUnityStack bool       // Unity's Java form of the stack has begun
+	aosp         aospStack
+	inUnityStack bool // Unity's Java form of the stack has begun
 }
 
 func newTombstone(d *draft) *tombstone {
@@ -71,6 +72,9 @@ func newTombstone(d *draft) *tombstone {
 func (t *tombstone) read(l *line) response {
 	text := l.text
 	if t.section == inAbortMessage && t.readAbortMessage(text) {
+		return taken
+	}
+	if t.readAOSPStack(text) {
 		return taken
 	}
 	if answer, isFrame := t.readPCFrame(text); isFrame {

@@ -52,7 +52,7 @@ func mayContinue(l, next *line) bool {
 	if next.pause || next.runOn {
 		return false
 	}
-	if next.splitPrefix(); next.prefixed || next.text == "" || standsAlone.in(next.text) {
+	if next.splitPrefix(); next.prefixed || next.text == "" || standsAlone.in(next.text) || startsOwnLine.in(next.text) {
 		return false
 	}
 	first, _, _ := strings.Cut(l.text, " ")
@@ -86,6 +86,8 @@ func completes(l, next *line) bool {
 		return true
 	case strings.HasPrefix(next.text, "[0x") && strings.Contains(l.text, "[0x"): // a frame in no module
 		return false
+	case endsBeforeTail.in(l.text) && startsTail.in(next.text):
+		return true
 	case startsFrameTail.in(next.text), endsMidFrame.in(l.text), openBrackets(l.text) > 0 && openBrackets(next.text) < 0:
 		return true
 	case opensCrash(next) || strings.Contains(l.text, "Abort message: '"):
@@ -199,7 +201,7 @@ func (s *source) isTerminalWidth(l *line, last string, width int) bool {
 	}
 	cuts := 0
 	// At a usual width, one cut inside brackets or inside a number is enough.
-	if next := s.peek(0); slices.Contains([]int{80, 100, 120, 132}, width) && (openBrackets(l.text) > 0 || isHex(last[len(last)-1:]+next.whole)) {
+	if next := s.peek(0); slices.Contains([]int{80, 100, 120, 132}, width) && (openBrackets(l.text) > 0 || isHex(last[len(last)-1:]+next.whole) || endsInValue.in(last)) {
 		cuts = 2
 	}
 	for _, next := range s.window(func(l *line) bool { return utf8.RuneCountInString(l.whole) > width }) {
