@@ -38,6 +38,8 @@ type Binding struct {
 	Release string
 	// Caveat qualifies the lines of a file that nothing vouches for.
 	Caveat message.Message
+	// FileID is that of the file in use. A Windows binary's names the PDB that it needs.
+	FileID ModuleID
 	// Richer is a refused file with lines, which the user may take for the symbols of the one in use.
 	Richer string
 	// Bias is added to an address of the file to give the process's. It is absent if that is not known.

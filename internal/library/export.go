@@ -30,6 +30,9 @@ func (l *Library) WriteBreakpad(w io.Writer, module string, options BreakpadOpti
 	defer l.mu.Unlock()
 	header := breakpad.Header{Name: module, Arch: string(l.Arch()), BuildID: l.BuildID()}
 	header.DebugID = cmp.Or(l.main.ID().Debug, crash.BuildID(header.BuildID).Debug)
+	if header.IsWindows = l.Layout().IsPE; header.IsWindows {
+		header.Name, header.CodeID = cmp.Or(l.loaded.ID().DebugFile, module), cmp.Or(l.loaded.ID().Code, l.main.ID().Code)
+	}
 	if options.Name == nil {
 		options.Name = func(name string) string { return name }
 	}

@@ -48,6 +48,9 @@ func (g *group) readings() []reading {
 // if that takes the layout of the segments, which Breakpad text does not have.
 func (c *code) fileAddress(o *observedFrame, how reading) (uint64, bool) {
 	address := o.Address.Value
+	if c.Layout().IsPE && (o.Basis == crash.FileRelative || o.Basis == crash.Bare) {
+		return c.imageAddress(o)
+	}
 	switch o.Basis {
 	case crash.ImageRelative:
 		return address + c.Layout().Start(), true

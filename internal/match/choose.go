@@ -74,6 +74,9 @@ func (m *matcher) force(g *group, name string) {
 
 func (m *matcher) matchByID(g *group) bool {
 	sameBuild := narrow.To(m.files.withID(g.ID), func(f *library.File) bool { return f.Arch() == g.process.Arch })
+	if len(sameBuild) == 0 {
+		sameBuild = m.withCodeID(g)
+	}
 	files := m.libraries(sameBuild)
 	if len(files) == 0 {
 		return false
@@ -83,12 +86,18 @@ func (m *matcher) matchByID(g *group) bool {
 	})
 	g.use(m.try(g, richest, true), crash.ByBuildID)
 	m.listOthers(g, sameBuild)
+	m.listOthers(g, m.files.windowsNamed(g.Name))
 	m.listOthers(g, m.files.byStem[platform.ParseName(g.Name).Stem])
 	return true
 }
 
 // namesakes returns the files that have a group's name, or lie at its offset in an APK.
 func (m *matcher) namesakes(g *group) []*library.File {
+	if g.process.OS == platform.Windows {
+		if files := m.files.windowsNamed(g.Name); len(files) > 0 {
+			return files
+		}
+	}
 	if !platform.IsArchive(g.Name) {
 		return m.files.withName(g.Name, g.Owner == "" && g.ID.IsZero())
 	}
@@ -158,7 +167,7 @@ func (m *matcher) matchByName(g *group, files []*library.File) {
 // With no ids, only the end of the code tells which of them it was split from.
 func (cand *candidate) judgeByBinaries(g *group, tried []*candidate) {
 	end := cand.codeEnd()
-	if cand.HasCode() || cand.refused() || end == 0 {
+	if cand.HasCode() || cand.refused() || end == 0 || cand.Layout().IsPE {
 		return
 	}
 	var witness *candidate
@@ -199,10 +208,17 @@ func (g *group) otherABI(f *library.File) message.Message {
 
 // hasOtherID is asked only of files that do not have the group's id.
 func (g *group) hasOtherID(f *library.File) bool {
+	if g.ID.IsWindows() && f.ID().IsWindows() {
+		return compareWindowsIDs(g.ID, f.ID()) == no
+	}
 	return !g.ID.IsZero() && (f.ID().Build != "" || f.ID().Debug != "")
 }
 
 func (g *group) idArgs(f *library.File) message.Args {
+	if g.ID.IsWindows() && f.ID().IsWindows() {
+		wanted, id := windowsIDs(g.ID, f.ID())
+		return message.Args{message.File: f.Name, message.Module: g.Key, message.BuildID: wanted, message.OtherBuildID: id}
+	}
 	id := cmp.Or(f.ID().Build, f.ID().Debug)
 	if g.ID.Build == "" {
 		id = cmp.Or(f.ID().Debug, id)

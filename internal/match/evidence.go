@@ -220,7 +220,7 @@ func (cand *candidate) checkName(pf *placedFrame) check {
 		}
 	}
 	// Tools spell scopes differently, and on Android a name with no offset may be the nearest export's.
-	if !known || names.Unqualified(holder.Name) == names.Unqualified(o.function()) || o.Basis == crash.AndroidPC {
+	if !known || names.Unqualified(holder.Name) == names.Unqualified(o.function()) || o.Basis == crash.AndroidPC || cand.mayBeNearestExport(o) {
 		return check{}
 	}
 	// With debug data the name may be an inlined function's, and a stripped file may lack the overload that is meant.
@@ -248,6 +248,8 @@ func (cand *candidate) checkOffset(pf *placedFrame) check {
 	switch symbols := cand.symbolsNamed(o.function()); {
 	case holder.Name != "" && startsRight(holder):
 		return check{} // an alias, or another spelling
+	case len(symbols) == 0 && cand.mayBeNearestExport(o):
+		return check{} // an export's name need not be its function's
 	case len(symbols) == 0 && (holder.Name == "" || o.isDart()):
 		return check{}
 	case holder.Name == "" && cand.Contents() == crash.HasExports && !slices.ContainsFunc(symbols, func(symbol object.Symbol) bool { return symbol.Name == o.function() }):

@@ -16,11 +16,12 @@ const buglyDigits = 32
 // fileIndex finds files by what their headers and names say.
 type fileIndex struct {
 	// linked leaves out the files that are never a module: companions and Ascend kernels.
-	linked []*library.File
-	byID   map[crash.ModuleID][]*library.File
-	byStem map[string][]*library.File
-	byWord map[string][]*library.File // by the first word of the name
-	named  map[nameQuery][]*library.File
+	linked        []*library.File
+	byID          map[crash.ModuleID][]*library.File
+	byStem        map[string][]*library.File
+	byWord        map[string][]*library.File // by the first word of the name
+	byWindowsStem map[string][]*library.File
+	named         map[nameQuery][]*library.File
 }
 
 type nameQuery struct {
@@ -33,12 +34,14 @@ func indexFiles(files []*library.File) *fileIndex {
 	x := &fileIndex{
 		byID: map[crash.ModuleID][]*library.File{}, byStem: map[string][]*library.File{},
 		byWord: map[string][]*library.File{}, named: map[nameQuery][]*library.File{},
+		byWindowsStem: map[string][]*library.File{},
 	}
 	for _, f := range files {
 		if f.Arch() == arch.Ascend || f.IsCompanion() {
 			continue
 		}
 		x.linked = append(x.linked, f)
+		x.indexWindows(f)
 		stem := platform.ParseName(f.Name).Stem
 		x.byStem[stem] = append(x.byStem[stem], f)
 		x.byWord[firstWord(stem)] = append(x.byWord[firstWord(stem)], f)
@@ -68,6 +71,9 @@ func (x *fileIndex) withID(id crash.ModuleID) []*library.File {
 		return x.byID[crash.ModuleID{Debug: strings.ToUpper(id.Debug)}]
 	}
 	files := slices.Clip(x.byID[crash.ModuleID{Build: id.Build, IsTail: id.IsTail}])
+	if id.IsWindows() { // the age must agree too
+		return slices.DeleteFunc(slices.Clone(files), func(f *library.File) bool { return compareWindowsIDs(id, f.ID()) != yes })
+	}
 	for _, f := range x.byID[crash.ModuleID{Debug: crash.BuildID(id.Build).Debug}] {
 		if f.ID().Build == "" { // Breakpad text with no CODE_ID
 			files = append(files, f)

@@ -47,6 +47,7 @@ func (g *group) settle(accepted library.Accepted) {
 	if g.accepted == nil {
 		return
 	}
+	g.FileID = g.accepted.file.ID()
 	bias, _, ok := g.bias()
 	g.Bias, g.Caveat, accepted[g.Module] = crash.Known(bias, ok), caveats[g.Match].Say(), g.accepted.Library
 	for _, v := range g.verdicts[:min(len(g.verdicts), fewFiles)] {

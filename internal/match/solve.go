@@ -20,6 +20,9 @@ type solution struct {
 // solve finds the load address of a library that holds absolute frames. Printed
 // names suggest a few biases; with no names, every page is tried. place puts the frames at a bias.
 func (m *matcher) solve(c *code, observed []*observedFrame, place func(bias uint64) *candidate) solution {
+	if c.Layout().IsPE {
+		return c.solveImage(observed, place)
+	}
 	biases, named := c.suggestBiases(observed)
 	needed := 1
 	if !named {

@@ -75,9 +75,11 @@ func (m *matcher) listOthers(g *group, files []*library.File) {
 			why = message.SameBuildAs.With(message.Args{message.OtherFile: g.verdicts[same].file.Name})
 		case g.hasOtherABI(f):
 			why = g.otherABI(f)
+		case g.accepted != nil && isOtherPDB(f, g.accepted.imageID()):
+			why = notItsPDB(f, g.accepted.image())
 		case g.hasOtherID(f) && !slices.Contains(m.files.withID(g.ID), f):
 			why = message.OtherBuild.With(g.idArgs(f))
 		}
-		g.note(fileVerdict{file: f, why: why, otherBuild: why.Key == message.OtherBuild})
+		g.note(fileVerdict{file: f, why: why, otherBuild: why.Key == message.OtherBuild || why.Key == message.NotItsPDB})
 	}
 }

@@ -15,3 +15,24 @@ const (
 	PDBNearestPublic Key = "pdb-nearest-public"
 	PDBNoLinesHere   Key = "pdb-no-lines-here"
 )
+
+// NotItsPDB is the verdict on a PDB of another build than the image at hand.
+const NotItsPDB Key = "not-its-pdb"
+
+// Where a Windows module's symbols are.
+const (
+	InMSVC            Step = "msvc"
+	InCargoForWindows Step = "cargo-windows"
+	InUnityForWindows Step = "unity-windows"
+	FromMicrosoft     Step = "microsoft"
+	FromUnityServer   Step = "unity-server"
+	AskDriverMaker    Step = "driver-maker"
+	AskNothing        Step = "public-pdb"
+	KeepFullPDB       Step = "full-pdb"
+
+	NeedsPDB Lack = "no-pdb"
+
+	MicrosoftAddress Key = "microsoft-address"
+	UnityAddress     Key = "unity-address"
+	SymchkCommand    Key = "symchk-command"
+)

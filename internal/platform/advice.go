@@ -68,6 +68,14 @@ func (a Advisor) NoLines(found []crash.Location) message.Message {
 		step = message.KeepLinesInGradle
 	}
 	args[message.OtherFile] = a.Module.Richer
+	switch id := a.Module.FileID; {
+	case id.DebugFile != "" && id.Code != "" && !isSymbolsFile(file.File): // the image, alone
+		lack, args[message.Path] = message.NeedsPDB, id.DebugFile
+	case id.DebugFile != "" && step == message.InMSVC:
+		step = message.KeepFullPDB
+	case id.DebugFile != "" && a.Module.Owner != "":
+		step = message.AskNothing
+	}
 	return lack.Then(step).With(args)
 }
 
@@ -96,6 +104,9 @@ func (a Advisor) step() message.Step {
 	}
 	if IsApple(a.Crash) {
 		return a.appleStep()
+	}
+	if system == Windows {
+		return a.windowsStep()
 	}
 	for _, s := range steps {
 		if s.stems.Has(stem) {

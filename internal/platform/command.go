@@ -21,6 +21,8 @@ func (a Advisor) Command() message.Message {
 	}
 	switch path, step := quotePath(m.Path), a.step(); {
 	case IsManaged(m.Name):
+	case SystemOf(a.Crash) == Windows:
+		return a.serverAddress(step)
 	case (step == message.PullFromDevice || step == message.AskVendor) && m.Match == "":
 		return a.pullCommand(path)
 	case step == message.FromDistribution && id != "":

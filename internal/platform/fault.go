@@ -64,7 +64,10 @@ var details = map[string]Detail{
 
 // FaultOf returns what a crash's signal means.
 func FaultOf(c *crash.Crash) (f Fault) {
-	var known bool
+	f, known := windowsFault(c)
+	if known {
+		return f
+	}
 	if f.Kind, known = faultKinds[c.Signal]; !known {
 		f.Kind = OtherSignal
 	}

@@ -18,6 +18,9 @@ func ParseName(name string) LibraryName {
 	if strings.HasPrefix(name, "app.android-") || strings.HasPrefix(name, "app.ios-") || strings.HasPrefix(name, "app.darwin-") { // Flutter's app.android-arm64.symbols
 		name = DartModule
 	}
+	if ImageExtension(name) != "" {
+		return LibraryName{Stem: strings.ToLower(name)}
+	}
 	if stem, ok := stemOutsideProcess(name); ok {
 		return LibraryName{Stem: stem}
 	}

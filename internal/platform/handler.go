@@ -12,7 +12,7 @@ import (
 
 var (
 	trampolines = NewNames(`__restore_rt __restore __kernel_rt_sigreturn __kernel_sigreturn __vdso_rt_sigreturn
-		__default_rt_sa_restorer __default_sa_restorer _sigtramp`)
+		__default_rt_sa_restorer __default_sa_restorer _sigtramp` + windowsTrampolines)
 	// The C library does not export its trampoline, which so has no name, or that of the export before it.
 	beforeTrampoline  = NewNames("killpg sigaction __sigaction")
 	trampolineModules = NewNames("libc libpthread ld-musl-* linker linker64 vdso linux-vdso linux-gate libsigchain")

@@ -27,7 +27,7 @@ func IsHandWritten(l crash.Location) bool {
 
 // isInstalledHeader knows the headers of the compiler, the system and an interpreter.
 func isInstalledHeader(file string) bool {
-	return strings.HasSuffix(file, "intrin.h") || hasPart(file, "/arm_neon.h", "/usr/include/", "/include/c++/", "/include/python3", "/bits/fortify/")
+	return strings.HasSuffix(file, "intrin.h") || isMicrosoftSource(file) || hasPart(file, "/arm_neon.h", "/usr/include/", "/include/c++/", "/include/python3", "/bits/fortify/")
 }
 
 // isRustLibrary knows the standard library and the crates that Cargo fetched. name is the location's bare function.

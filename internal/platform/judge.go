@@ -90,7 +90,7 @@ func isInFile(f *crash.Frame) bool {
 
 func isRuntime(f *crash.Frame) bool {
 	name, chain := f.Function(), f.Chain()
-	return runtimeLibraries.Has(f.Module) || runtimeFunctions.Has(name) || stopping.Has(name) ||
+	return runtimeLibraries.Has(f.Module) || isWindowsLibc(f.Module) || runtimeFunctions.Has(name) || stopping.Has(name) ||
 		f.Module == "" && len(chain) > 0 && runtimeSources.Has(chain[len(chain)-1].File)
 }
 

@@ -7,11 +7,11 @@ var (
 
 	Asserting = NewNames(`__assert* __android_log_assert std::__libcpp_verbose_abort std::__glibcxx_assert_fail std::__replacement_assert
 		g_assertion_message* google::LogMessage* absl::log_internal::* android::base::LogMessage* logging::LogMessage*
-		logging::Check* fml::LogMessage* rtc::webrtc_checks_impl::* ggml_abort node::Assert V8_Fatal V8_Dcheck`)
-	Throwing    = NewNames(`__cxa_throw __cxa_rethrow __cxxabiv1::__cxa_throw __cxxabiv1::__cxa_rethrow __cxxabiv1::failed_throw std::__throw_* std::rethrow_exception`)
+		logging::Check* fml::LogMessage* rtc::webrtc_checks_impl::* ggml_abort node::Assert V8_Fatal V8_Dcheck` + windowsAsserting)
+	Throwing    = NewNames(`__cxa_throw __cxa_rethrow __cxxabiv1::__cxa_throw __cxxabiv1::__cxa_rethrow __cxxabiv1::failed_throw std::__throw_* std::rethrow_exception` + windowsThrowing)
 	Terminating = NewNames(`std::terminate std::__terminate __cxxabiv1::__terminate __clang_call_terminate __cxa_call_terminate
-		__gnu_cxx::__verbose_terminate_handler demangling_terminate_handler`)
-	PureVirtual = NewNames(`__cxa_pure_virtual __cxxabiv1::__cxa_pure_virtual`)
+		__gnu_cxx::__verbose_terminate_handler demangling_terminate_handler` + windowsTerminating)
+	PureVirtual = NewNames(`__cxa_pure_virtual __cxxabiv1::__cxa_pure_virtual _purecall purecall`)
 	Panicking   = NewNames(`rust_panic* rust_begin_unwind __rust_start_panic __rustc::* core::panicking::* std::panicking::rust_panic* std::panicking::begin_panic*
 		std::panicking::panic_* std::panicking::default_hook* panic_abort::* core::result::unwrap_failed core::option::unwrap_failed
 		core::option::expect_failed`)
@@ -41,7 +41,7 @@ var (
 		backtrace::backtrace::* backtrace::capture::* __malloc_assert
 		node::Abort node::DumpBacktrace node::DumpNativeBacktrace node::OnFatalError v8::base::OS::Abort
 		c10::Error::Error c10::detail::torchCheckFail c10::detail::torchInternalAssertFail ggml_print_backtrace
-		base::ImmediateCrash base::debug::BreakDebugger* base::debug::StackTrace::* base::debug::CollectStackTrace fml::KillProcess`))
+		base::ImmediateCrash base::debug::BreakDebugger* base::debug::StackTrace::* base::debug::CollectStackTrace fml::KillProcess`+windowsStopping))
 
 	// runtimeFunctions are known by name, since a runtime may be linked into the user's module, and gdb may name no module.
 	runtimeFunctions = otherRuntimes.Or(NewNames(`_start _start_main __libc_* __pthread_* __start_thread start_thread clone clone3 __clone* _dl_* call_init
@@ -49,7 +49,7 @@ var (
 		unlink_chunk munmap_chunk tcache_get* je_* scudo::* scudo_* gwp_asan::* operator·new* operator·delete*
 		memcpy memmove memset memcmp memchr strlen strcpy strncpy strcat strcmp strncmp strchr
 		__mem* __str* __aeabi_* __aarch64_* __futex_* __lll_* __cxa_* __cxxabiv1::* _Unwind_*
-		__asan* asan_thread_start __hwasan* __tsan* __msan* __lsan* __ubsan* __sanitizer* __interceptor_* ___interceptor_*`))
+		__asan* asan_thread_start __hwasan* __tsan* __msan* __lsan* __ubsan* __sanitizer* __interceptor_* ___interceptor_*` + windowsRuntimeFunctions))
 
 	runtimeLibraries = NewNames(appleRuntimeLibraries + ` libc.so* libc-2.* libm.so* libm-2.* libdl.so* libpthread* ld-linux* ld-2.* ld-musl-* libc.musl-* linker linker64
 		libc++* libstdc++* libgnustl_shared.so libgcc_s* libunwind* libclang_rt.* libasan.* libtsan.* libubsan.* libhwasan.*

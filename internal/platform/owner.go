@@ -35,6 +35,9 @@ func OwnerOf(module, path string) crash.Owner {
 	if owner, ok := appleOwner(module, path); ok {
 		return owner
 	}
+	if owner, isWindows := windowsOwner(module, path); isWindows {
+		return owner
+	}
 	stem := ParseName(module).Stem
 	inFolder := func(folder string) bool { return strings.HasPrefix(path, folder) }
 	within := func(folder string) bool { return strings.Contains(path, folder) }

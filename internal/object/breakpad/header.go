@@ -16,6 +16,9 @@ type Header struct {
 	Arch    string // spelled as a tombstone spells its ABI
 	DebugID string // uppercase; empty if it is all zeros
 	BuildID string // lowercase; empty if there is no INFO CODE_ID
+	// IsWindows is set for a PE's symbols. Their INFO CODE_ID is CodeID, and BuildID is the GUID.
+	IsWindows bool
+	CodeID    string
 }
 
 // Range is some addresses, with End excluded.
@@ -81,6 +84,11 @@ func ParseHeader(head []byte) (Header, bool) {
 		if words := strings.Fields(line); len(words) > 2 && words[0] == "INFO" && words[1] == "CODE_ID" && isHex(words[2]) {
 			h.BuildID = strings.ToLower(words[2])
 		}
+	}
+	if h.IsWindows = words[1] == "windows"; h.IsWindows {
+		const guidDigits, stampDigits = 32, 8
+		stamp := min(len(h.BuildID), stampDigits)
+		h.CodeID, h.BuildID = strings.ToUpper(h.BuildID[:stamp])+h.BuildID[stamp:], strings.ToLower(h.DebugID[:min(len(h.DebugID), guidDigits)])
 	}
 	return h, true
 }

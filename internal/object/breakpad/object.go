@@ -3,6 +3,7 @@ package breakpad
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"sync"
 
 	"epitaph/internal/arch"
@@ -36,7 +37,10 @@ func Open(source object.Source) ([]object.Object, error) {
 
 func (f *file) ID() crash.ModuleID {
 	id := crash.BuildID(f.header.BuildID)
-	id.Debug = cmp.Or(f.header.DebugID, id.Debug)
+	id.Debug, id.Code = cmp.Or(f.header.DebugID, id.Debug), f.header.CodeID
+	if f.header.IsWindows && strings.HasSuffix(strings.ToLower(f.header.Name), ".pdb") {
+		id.DebugFile = f.header.Name
+	}
 	return id
 }
 
@@ -64,6 +68,7 @@ func (f *file) Damage() message.Message {
 func (f *file) Layout() object.Layout {
 	m := f.module()
 	layout := m.Layout
+	layout.IsPE = f.header.IsWindows
 	if extent := m.Extent(); len(m.Code) == 0 && extent.End > extent.Start {
 		layout.Code, layout.CodeUnsure = object.Ranges{extent}, !f.Damage().IsZero()
 	}

@@ -40,9 +40,13 @@ type callKey struct {
 // NewWriter starts a file. Errors are left for Close to return.
 func NewWriter(out io.Writer, h Header, layout object.Layout) *Writer {
 	w := &Writer{out: bufio.NewWriter(out), base: firstAddress(layout), files: map[string]uint32{}, origins: map[Name]uint32{}}
-	w.named(fmt.Sprintf("MODULE Linux %s %s", h.Arch, cmp.Or(h.DebugID, noDebugID)), h.Name)
-	if h.BuildID != "" {
-		w.named("INFO CODE_ID", strings.ToUpper(h.BuildID))
+	system, codeID := "Linux", h.BuildID
+	if h.IsWindows {
+		system, codeID = "windows", h.CodeID
+	}
+	w.named(fmt.Sprintf("MODULE %s %s %s", system, h.Arch, cmp.Or(h.DebugID, noDebugID)), h.Name)
+	if codeID != "" {
+		w.named("INFO CODE_ID", strings.ToUpper(codeID))
 	}
 	for _, s := range layout.Segments {
 		mode := "-"
