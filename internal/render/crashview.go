@@ -146,7 +146,7 @@ func groupFacts(group crash.Group) []fact {
 // ownPlace returns the first frame of the user's own code, and in it the innermost
 // location that the user wrote. The frame is nil if there is none.
 func ownPlace(c *crash.Crash) (*crash.Frame, crash.Location) {
-	stack := c.CrashedStack()
+	stack := blame.Stack(c)
 	if stack == nil {
 		return nil, crash.Location{}
 	}
@@ -166,7 +166,7 @@ func claimNames(c *crash.Crash, frame *crash.Frame) bool {
 // GroupLabel names the place that a group's crashes share.
 func GroupLabel(ctx context.Context, c *crash.Crash) string {
 	frame, location := ownPlace(c)
-	if stack := c.CrashedStack(); frame == nil && stack != nil && len(stack.Frames) > 0 {
+	if stack := blame.Stack(c); frame == nil && stack != nil && len(stack.Frames) > 0 {
 		if frame = &stack.Frames[0]; len(frame.Locations) > 0 {
 			location = frame.Locations[0]
 		}
@@ -193,6 +193,8 @@ func stackCaption(ctx context.Context, stack *crash.Stack) string {
 	switch {
 	case stack.Core != nil:
 		return message.Label(ctx, "label.ai-core", stack.Core.Name())
+	case stack.Role != "" && stack.Thrown != nil:
+		return thrownCaption(ctx, stack)
 	case stack.Role != "":
 		return cmp.Or(stack.Title, Caption(ctx, "role", stack.Role))
 	case stack.Title == "" && stack.TID == 0:

@@ -69,7 +69,10 @@ func folded(start, end int, label message.Key) Run {
 	return Run{start, end, label.With(message.Args{message.Count: end - start})}
 }
 
-// isBackground reports whether a frame is the system's. Java frames and those of engines and drivers stay in sight.
+// isBackground reports whether a frame is the system's. An app's Java frames and those of engines and drivers stay in sight.
 func isBackground(frame *crash.Frame) bool {
+	if isJava(frame) {
+		return frame.Owner == crash.System || frame.Status == crash.Generated
+	}
 	return frame.Text == "" && (frame.Owner == crash.System || frame.Kind.IsPlumbing())
 }

@@ -70,7 +70,7 @@ func isVerdict(l *crash.Library) bool {
 func (v crashView) wantedModules(ctx context.Context) []string {
 	var modules []string
 	for _, library := range v.libraries {
-		if library.Status == crash.Missing && library.Owner == "" && library.Key != crash.Unnamed {
+		if library.Status == crash.Missing && library.Owner == "" && library.Key != crash.Unnamed && !crash.IsMappingKey(library.Key) {
 			modules = append(modules, LibraryName(ctx, library, v.libraries))
 		}
 	}
@@ -112,6 +112,9 @@ func LibraryName(ctx context.Context, library crash.Library, among []crash.Libra
 }
 
 func (v crashView) moduleName(frame *crash.Frame) string {
+	if isJava(frame) {
+		return moduleCaption(frame)
+	}
 	for _, library := range v.libraries {
 		if library.Key == frame.Library && library.Key != crash.Unnamed {
 			return plainName(library)
@@ -133,7 +136,7 @@ func libraryMark(library crash.Library) (glyph, class string) {
 
 func libraryCaption(ctx context.Context, library crash.Library) string {
 	if library.Status == crash.Resolved && library.Match != "" {
-		return Dotted(library.Release, Caption(ctx, "match", library.Match))
+		return Dotted(library.Release, matchCaption(ctx, &library))
 	}
 	return Dotted(library.Release, Caption(ctx, "status", library.Status), Caption(ctx, "match", library.Match), Caption(ctx, "owner", library.Owner))
 }

@@ -89,7 +89,7 @@ func otherStacksOf(c *crash.Crash) (others []*crash.Stack) {
 
 // libraryStanding returns a library's status and, if it has one, its match.
 func libraryStanding(ctx context.Context, l *crash.Library) string {
-	return notation.Printable(Caption(ctx, "status", l.Status)) + prefixed(", ", Caption(ctx, "match", l.Match))
+	return notation.Printable(Caption(ctx, "status", l.Status)) + prefixed(", ", matchCaption(ctx, l))
 }
 
 // advised holds, for the gist of each reason in a list of libraries, the first library to have it.

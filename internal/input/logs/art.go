@@ -118,6 +118,8 @@ func (a *art) wasAborting(name string) bool { return a.Stacks[0].Crashed && a.St
 func (a *art) readThreadLine(text string) bool {
 	if m := javaFrame.match(text); m != nil {
 		a.add(crash.Frame{Text: m[1]})
+	} else if _, frame, ok := cutJavaFrame(text); ok { // its file's name holds brackets
+		a.add(crash.Frame{Text: frame})
 	} else if _, frame, ok := artOldFrame.parse(text); ok {
 		frame.Role = a.role(unnumbered, crash.Call)
 		a.add(frame)
@@ -146,12 +148,16 @@ func (a *art) finish() {
 			}
 		}
 	}
-	// A few Java stacks, with nothing to say that the app hung, are not ours to read.
-	a.discard = a.nativeFrames == 0 && !a.isTraceFile && !contended
+	a.discard = a.nativeFrames == 0 && !a.isTraceFile && !contended && !a.isPastedJavaDump()
 	if !a.aborting {
 		a.Kind = crash.Hang
 		markMainThread(a.draft)
 	}
+}
+
+// isPastedJavaDump tells an ANR with only Java frames, as Play Console has them, from a few stacks that an app logged.
+func (a *art) isPastedJavaDump() bool {
+	return a.channel == "" && !a.aborting && a.frames > 1
 }
 
 // markMainThread marks the thread that a hang is about.

@@ -42,6 +42,7 @@ type hotspot struct {
 	*draft
 	section     string
 	problematic bool // the only frame so far is the banner's, which the full stack repeats
+	javaFrames  []crash.Frame
 }
 
 func (h *hotspot) read(l *line) response {
@@ -95,7 +96,10 @@ func (h *hotspot) readFrame(text string) bool {
 func (h *hotspot) readSectionLine(text string) bool {
 	switch h.section {
 	case "Java frames":
-		if h.gap == 0 && (hotspotJavaFrame.in(text) || text == "") {
+		if m := hotspotJavaFrame.match(text); h.gap == 0 && (m != nil || text == "") {
+			if m != nil {
+				h.javaFrames = appendDetail(h.javaFrames, crash.Frame{Text: m[1] + m[2]})
+			}
 			return true
 		}
 		h.section = ""
@@ -129,6 +133,7 @@ func (h *hotspot) readField(text string) bool {
 
 func (h *hotspot) finish() {
 	h.fatal = true
+	defer h.addJavaFrames()
 	thread := h.stack()
 	if thread.Register("rip", "eip").Valid {
 		thread.Registers = slices.DeleteFunc(thread.Registers, func(r crash.Register) bool { return r.Name == "pc" })
@@ -138,5 +143,12 @@ func (h *hotspot) finish() {
 		if number, found := strings.CutPrefix(register.Name, "r"); found && h.ABI == arch.ARM64 {
 			thread.Registers[i].Name = "x" + number
 		}
+	}
+}
+
+// addJavaFrames keeps the list of Java frames where the native one stopped short of them.
+func (h *hotspot) addJavaFrames() {
+	if len(h.javaFrames) > 0 && h.frames > 0 && !slices.ContainsFunc(h.stack().Frames[1:], func(f crash.Frame) bool { return f.Text != "" }) {
+		h.addJavaStack("Java frames", h.javaFrames)
 	}
 }

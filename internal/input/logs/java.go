@@ -264,6 +264,23 @@ func (t *javaTrace) finish() {
 	}
 }
 
+// addJavaStack adds the Java side of a thread whose native side has been read.
+func (d *draft) addJavaStack(title string, frames []crash.Frame) {
+	d.begin(crash.Stack{Title: title, Role: crash.Related})
+	for _, frame := range frames {
+		d.add(frame)
+	}
+}
+
+// readJavaCaller reads a Java frame that goes on from the frame on the line before.
+func (d *draft) readJavaCaller(text string) bool {
+	_, frame, ok := cutJavaFrame(text)
+	if ok = ok && d.gap == 0 && d.depth() > 0; ok {
+		d.add(crash.Frame{Text: frame})
+	}
+	return ok
+}
+
 // addAbortFrames makes stacks of the Java frames in a JNI error's message:
 //
 //	JNI DETECTED ERROR IN APPLICATION: JNI FindClass called with pending exception a.d: closed

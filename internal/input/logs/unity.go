@@ -49,7 +49,7 @@ func (u *unity) read(l *line) response {
 		return u.addNumbered(unnumbered, frame)
 	}
 	if u.frames > 0 {
-		return skipped
+		return takenIf(u.readJavaCaller(l.text))
 	}
 	if m := unityThread.match(l.text); m != nil {
 		u.stack().Title, u.fatal = m[1], true
@@ -72,7 +72,7 @@ func (u *unity) finish() {}
 func (t *tombstone) readUnityFrame(text string) bool {
 	frame, ok := parseUnityFrame(text)
 	if !ok || t.gap > 3 {
-		return false
+		return !ok && t.inUnityStack && t.readJavaCaller(text)
 	}
 	if !t.inUnityStack && t.depth() > 0 {
 		t.begin(crash.Stack{Title: "java.lang.Error", Role: crash.Related})
