@@ -64,14 +64,15 @@ func Explain(c *crash.Crash, accepted library.Accepted, reader *variables.Reader
 		c.Findings = []crash.Finding{weighReported(c, ascend.Explain(c))}
 		return
 	}
-	s := newScene(c, accepted)
+	c.Reported = withoutDoubts(c.Reported)
+	s := newScene(withFirstSignal(c), accepted)
 	var own *crash.Finding
 	for i := 0; own == nil; i++ {
 		own = diagnoses[i](s)
 	}
 	s.nameCulprit(own, reader)
 	c.Instructions = s.code.listing()
-	c.Findings = []crash.Finding{s.withJava(s.withNext(weighReported(c, *own)))}
+	c.Findings = []crash.Finding{s.withDoubts(c, s.withJava(s.withNext(weighReported(c, *own))))}
 	s.annotateRegisters()
 }
 

@@ -48,6 +48,7 @@ func newScene(c *crash.Crash, accepted library.Accepted) *scene {
 	if s.top == 0 || s.site != nil && s.site.IsAt(s.stack.PC(), 0) {
 		s.registers, s.pc = s.stack.Context(s.abi), s.stack.PC()
 	}
+	s.takeUnwoundRegisters()
 	// A sanitizer's frames are all alike, but it prints the pc too.
 	s.exact = s.site != nil && (s.site.IsExact() || s.site.IsAt(s.pc, 0))
 	if !s.pc.Valid && s.exact && s.site.Role != crash.Call {

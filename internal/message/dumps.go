@@ -30,6 +30,7 @@ const (
 	UnwindStopped      Key = "unwind.stopped"
 	UnwindInUnloaded   Key = "unwind.in-unloaded"
 	UnwindBlamesGuess  Key = "unwind.blames-guess"
+	UnwindGuessTitle   Key = "unwind.guess-title"
 	UnwindFirstSignal  Key = "unwind.first-signal"
 	DumpHasOtherBytes  Key = "unwind.other-bytes"
 	UsedByDumpedBytes  Key = "unwind.same-bytes"

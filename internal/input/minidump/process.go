@@ -79,10 +79,10 @@ func (r *reader) annotate(key, value string) {
 		r.AppVersion = value
 	case "ver", "version":
 		r.AppVersion = cmp.Or(r.AppVersion, value)
-	case "abort_message", "LOG_FATAL":
+	case "abort_message", "LOG_FATAL", "exceptionReason":
 		r.Message = strings.TrimSpace(value)
 	case "":
-		if r.isApple() {
+		if r.isApple() && !strings.HasPrefix(value, "CoreSimulator ") {
 			r.Message = cmp.Or(r.Message, strings.TrimSpace(value))
 		}
 	}
