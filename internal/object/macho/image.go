@@ -45,9 +45,10 @@ type image struct {
 	localSymbols                                          uint64
 	hasDysymtab                                           bool
 
-	bytes   func() *io.SectionReader // for many small reads
-	debug   sync.Map                 // a section's name -> func() *io.SectionReader
-	problem atomic.Pointer[message.Message]
+	bytes        func() *io.SectionReader // for many small reads
+	unwindTables func() unwindTables
+	debug        sync.Map // a section's name -> func() *io.SectionReader
+	problem      atomic.Pointer[message.Message]
 }
 
 func newImage(name string, r *io.SectionReader, head []byte, inflater inflate.Inflater) (*image, error) {
@@ -79,6 +80,7 @@ func newImage(name string, r *io.SectionReader, head []byte, inflater inflate.In
 		m.readCommands(m.read(m.reader, commands), count)
 	}
 	m.bytes = sync.OnceValue(func() *io.SectionReader { return blockcache.New(r, cachedBlocks).Section() })
+	m.unwindTables = sync.OnceValue(m.openUnwindTables)
 	return m, nil
 }
 

@@ -8,7 +8,9 @@ const (
 	maxAliases      = 4096      // names of one address
 	maxStartsSize   = 64 << 20  // the list of function starts
 	maxLoadedSize   = 256 << 20 // a table that is held whole
-	maxInflateRate  = 1100      // deflate cannot pass 1032 to 1
+	maxUnwindPages  = 1 << 16
+	maxEncodings    = 256  // that pages share: an entry picks one by a byte
+	maxInflateRate  = 1100 // deflate cannot pass 1032 to 1
 )
 
 // Sizes of reads. In a browser each read costs about as much as copying several hundred kilobytes.
