@@ -22,7 +22,7 @@ var (
 func IsHandWritten(l crash.Location) bool {
 	name := names.Bare(l.Function)
 	return name != "" && !standardLibrary.Has(name) && !stopping.Has(name) && !runtimeFunctions.Has(name) &&
-		!isInstalledHeader(l.File) && !isRustLibrary(l, name) && JavaOwner(name) == ""
+		!isInstalledHeader(l.File) && !isRustLibrary(l, name) && !isSwiftMade(l, name) && JavaOwner(name) == ""
 }
 
 // isInstalledHeader knows the headers of the compiler, the system and an interpreter.
