@@ -1,6 +1,7 @@
 package platform
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -21,7 +22,8 @@ func Judge(c *crash.Crash) {
 			stack.Linked.Kind = kindOf(stack.Linked)
 		}
 		markInterceptor(c, stack)
-		stack.Top = handlerEnd(stack)
+		markUnwound(stack)
+		stack.Top = cmp.Or(handlerEnd(stack), unwoundHandlerEnd(c, stack))
 		if stack.Top == 0 && c.Signal != "" {
 			stack.Top = namedHandlerEnd(stack)
 		}
