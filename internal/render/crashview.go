@@ -125,12 +125,21 @@ func crashFacts(c *crash.Crash) []fact {
 		{"label.process-id", positive(c.PID)},
 		{"label.command-line", c.CommandLine},
 		{"label.app-version", c.AppVersion},
+		{"label.annotations", annotations(c)},
 		{"label.fingerprint", c.Fingerprint},
 		{"label.time", c.Time},
 		{"label.signature", c.Signature},
 		{"label.read-from", c.Source + prefixed(":", positive(c.Line))},
 		{"label.read-as", c.Dialect},
 	}
+}
+
+func annotations(c *crash.Crash) string {
+	var lines []string
+	for _, a := range c.Annotations {
+		lines = append(lines, a.String())
+	}
+	return strings.Join(lines, "\n")
 }
 
 func groupFacts(group crash.Group) []fact {
