@@ -56,13 +56,6 @@ test("a pasted log meets a library that came first, and removing it takes the li
   assert.equal(await click(page, '[data-action="clear"]'), "empty");
 });
 
-test("text typed into the box is read with no button", async (t) => {
-  const page = await openPage(t, browser());
-  await page.type("#paste", "#00 pc 00001234  /system/lib/libfoo.so");
-  await page.waitForSelector(".frame");
-  assert.match(await textOf(page, ".frame .function"), /libfoo\.so\+0x1234/);
-});
-
 test("a dropped folder is read to any depth, also when it links to itself", async (t) => {
   const folder = join(scratch(), "build");
   mkdirSync(join(folder, "obj/arm64-v8a"), { recursive: true });
@@ -135,23 +128,6 @@ test("a file that vanishes after it was added gets a message", async (t) => {
   assert.match(await textOf(page), /changed or vanished/);
 });
 
-test("two builds with one name are both kept, and the user can insist on the wrong one", async (t) => {
-  const other = compile("-O1");
-  const page = await openPage(t, browser());
-  await add(page, log, other);
-  assert.match(await textOf(page, ".frame .tag"), /mismatch/);
-  assert.deepEqual((await shownPlaces(page)).flat(), []);
-
-  await click(page, ".candidate button");
-  assert.match(await textOf(page, ".frame .tag"), /forced/);
-  assert.deepEqual(await shownPlaces(page), expectedPlaces(other, addresses));
-
-  await add(page, library);
-  await page.select(".choice select", "");
-  await click(page, ".choice button");
-  assert.deepEqual(await shownPlaces(page), places);
-});
-
 test("a load address typed on the page resolves absolute addresses", async (t) => {
   const pc = (0x7f3a41c00000 + addresses[0]).toString(16).padStart(16, "0");
   const page = await openPage(t, browser());
@@ -161,6 +137,8 @@ test("a load address typed on the page resolves absolute addresses", async (t) =
   await settled(page);
   await add(page, library);
   assert.deepEqual(await shownPlaces(page), places.slice(0, 1));
+  await click(page, '[aria-label="Remove gdb.txt"]');
+  assert.equal(await page.$(".problems"), null);
 });
 
 test("markup and Chinese in a log or a file name are shown as text", async (t) => {

@@ -1,4 +1,4 @@
-// Cancelling, faults, many crashes, the keyboard and accessibility.
+// An engine that hangs or faults, many crashes, the keyboard and accessibility.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
@@ -38,12 +38,14 @@ async function trapped(t, trap) {
   return page;
 }
 
-test("work can be cancelled, and taken up again", async (t) => {
+test("work that does not stop when cancelled is ended, and can be taken up again", async (t) => {
   const page = await trapped(t, { file: "libatlas.so", times: 1 });
   await page.waitForSelector("#progress", { visible: true });
   await page.waitForFunction(() => document.getAnimations().length === 0);
   await assertAccessible(page);
-  await page.click('[data-action="cancel"]');
+  await page.click("#cancel");
+  assert.match(await textOf(page, "#cancel"), /Restart the engine/);
+  await page.click("#cancel");
   assert.equal(await settled(page), "done");
   assert.match(await textOf(page, "#notice"), /Cancelled.*libatlas\.so/);
   assert.equal((await shownPlaces(page)).length, places.length);
@@ -112,6 +114,7 @@ test("axe-core finds nothing, and nothing overflows at 400 px", async (t) => {
   await assertAccessible(page);
   await add(page, ...example);
   await page.$$eval("main details", (all) => all.map((details) => details.setAttribute("open", "")));
+  await page.waitForFunction(() => !document.querySelector("[open] > .pending"));
   await assertAccessible(page);
   await page.setViewport({ width: 400, height: 800 });
   await assertAccessible(page);

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { gunzipSync } from "node:zlib";
-import { add, assertAccessible, openPage, root, scratch, sharedBrowser, shownPlaces, textOf } from "./browser.js";
+import { add, assertAccessible, openPage, root, scratch, settled, sharedBrowser, shownPlaces, textOf } from "./browser.js";
 import { buildID, crashIn, tombstone, write } from "./fixtures.js";
 
 const customers = sharedBrowser();
@@ -101,6 +101,9 @@ test("a symbol bundle gives its library's lines, and none of it comes along in t
   await customer.waitForSelector('main[data-state="done"]');
   assert.match(await textOf(customer), /symbols for libatlas\.so/);
   await add(customer, log);
+  await customer.click('[data-action="clear"]');
+  await settled(customer);
+  await add(customer, log);
   assert.deepEqual(await shownPlaces(customer), places);
 
   const { report, symbols, rest } = takeApart(await exportAs(customer, "bundle"));
@@ -111,12 +114,17 @@ test("a symbol bundle gives its library's lines, and none of it comes along in t
 
 test("the dialog saves what it shows, and works by keyboard in every format", async (t) => {
   const page = await openPage(t, customers());
-  await add(page, log, library);
+  await add(page, log);
   await page.focus("#share");
   await page.keyboard.press("Enter");
   await previewed(page);
   const shown = () => page.$eval("#share-text", (text) => text.textContent);
-  assert.doesNotMatch(await shown(), /hush/);
+  assert.doesNotMatch(await shown(), /hush|ring\.h/);
+
+  await add(page, library);
+  await previewed(page);
+  assert.match(await shown(), /ring\.h/);
+  assert.ok(await (await page.$('[name="answer"]')).isIntersectingViewport());
 
   const formats = [];
   for (let i = 0; i < 7; i++) {
