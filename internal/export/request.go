@@ -9,6 +9,7 @@ import (
 	"epitaph/internal/crash"
 	"epitaph/internal/message"
 	"epitaph/internal/notation"
+	"epitaph/internal/platform"
 	"epitaph/internal/render"
 )
 
@@ -40,7 +41,7 @@ func NewRequest(redacted *crash.Report, library crash.Library, withOSVersion boo
 		}
 		// A finding's sentence may name the sender's functions, and its title does not.
 		for _, f := range c.Findings {
-			if title := f.Title.Key.Say(); !title.IsZero() {
+			if title := f.Title.WithTermsOnly(); !title.IsZero() {
 				cut.Findings = append(cut.Findings, crash.Finding{Kind: f.Kind, Message: title, Title: title})
 			}
 		}
@@ -67,7 +68,11 @@ func onlyTheirs(frames []crash.Frame, isTheirs func(crash.Frame) bool) []crash.F
 // Write writes the message.
 func (r Request) Write(ctx context.Context, w io.Writer) error {
 	args := message.Args{message.Module: r.Library.Module, message.BuildID: r.Library.BuildID, message.ABI: r.Library.ABI}
-	opening := notation.Printable(message.RequestOpening.With(args).In(ctx))
+	sentence := message.RequestOpening
+	if platform.IsArchive(r.Library.Module) {
+		sentence = message.RequestInArchive
+	}
+	opening := notation.Printable(sentence.With(args).In(ctx))
 	if _, err := fmt.Fprintf(w, "%s\n\n%s\n\n", opening, message.RequestHowTo.Say().In(ctx)); err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 
 	"epitaph/internal/arch"
 	"epitaph/internal/crash"
+	"epitaph/internal/names"
 )
 
 // maxAnswersAtPlace is how many builds of a module may each answer one address.
@@ -113,7 +114,7 @@ func (a *answers) file(at place, given answer) {
 // agree reports whether two inline chains can be of one build. Either may have names only.
 func agree(a, b []crash.Location) bool {
 	x, y := a[len(a)-1], b[len(b)-1]
-	return !differ(x.Function, y.Function) && !differ(x.Line, y.Line) && !differ(a[0].Line, b[0].Line)
+	return !differ(names.WithoutPackage(x.Function), names.WithoutPackage(y.Function)) && !differ(x.Line, y.Line) && !differ(a[0].Line, b[0].Line)
 }
 
 // offer gives a crash's frames the answers that any crash has for their addresses.

@@ -2,10 +2,12 @@ package imported
 
 import (
 	"slices"
+	"strings"
 
 	"epitaph/internal/arch"
 	"epitaph/internal/crash"
 	"epitaph/internal/names"
+	"epitaph/internal/platform"
 )
 
 // A view is a crash as it is compared with another copy of itself, which may
@@ -56,6 +58,10 @@ func (v *view) stacksIn(whole *view) map[int]int {
 	if a.Signal != b.Signal || differ(a.PID, b.PID) || differ(a.Time, b.Time) || differ(a.ABI, b.ABI) || differ(a.FaultAddress, b.FaultAddress) {
 		return nil
 	}
+	// Redaction cuts a version short: "5.15.0" of "5.15.0-buildhost".
+	if differ(a.Device, b.Device) || differ(a.Fingerprint, b.Fingerprint) || !strings.HasPrefix(a.OSVersion, b.OSVersion) && !strings.HasPrefix(b.OSVersion, a.OSVersion) {
+		return nil
+	}
 	if len(v.order) > 0 && (len(whole.order) == 0 || !sameFrames(&a.Stacks[v.order[0]], &b.Stacks[whole.order[0]])) {
 		return nil
 	}
@@ -68,7 +74,40 @@ func (v *view) stacksIn(whole *view) map[int]int {
 		}
 		pairs[own], rest = rest[i], rest[i+1:]
 	}
+	if isRequest(a) && !leavesOutOnlyOthers(a, b, pairs) {
+		return nil
+	}
 	return pairs
+}
+
+// leavesOutOnlyOthers reports whether a request has just the frames that a crash has in the request's library.
+// Its other frames could be any, so they say nothing for a crash.
+func leavesOutOnlyOthers(request, whole *crash.Crash, pairs map[int]int) bool {
+	var asked *crash.Frame
+	for f := range request.Frames {
+		if f.Text != crash.OmittedFrame {
+			asked = f
+			break
+		}
+	}
+	if asked == nil || len(pairs) < len(request.Stacks) && len(whole.Stacks) > 1 {
+		return false
+	}
+	isAsked := func(f *crash.Frame) bool {
+		return f.Text == "" && f.Module == asked.Module && f.Module != "" && f.ID == asked.ID && (!platform.IsArchive(f.Module) || !f.ID.IsZero())
+	}
+	shared := false
+	for own, other := range pairs {
+		kept := request.Stacks[own].Frames
+		for i := range whole.Stacks[other].Frames {
+			f, isKept := &whole.Stacks[other].Frames[i], i < len(kept) && kept[i].Text != crash.OmittedFrame
+			if isKept && f.Text == crash.OmittedFrame || !isKept && isAsked(f) {
+				return false
+			}
+			shared = shared || isKept
+		}
+	}
+	return shared
 }
 
 // differ reports whether both values are known, and unequal.
@@ -112,12 +151,12 @@ func sameFrame(a, b *crash.Frame) bool {
 	return (a.Address.Value-b.Address.Value)%arch.PageSize == 0
 }
 
-// samePrinted compares frames that have no address. Redaction may have taken a name out, or its folders.
+// samePrinted compares frames that have no address. Redaction may have taken a name out, or its folders or package.
 func samePrinted(a, b *crash.Frame) bool {
 	if len(a.Printed) == 0 || len(b.Printed) == 0 {
 		return true
 	}
 	x, y := a.Printed[len(a.Printed)-1], b.Printed[len(b.Printed)-1]
 	return !differ(x.Offset, y.Offset) && !differ(x.Line, y.Line) &&
-		names.Bare(names.WithoutFolders(x.Function)) == names.Bare(names.WithoutFolders(y.Function))
+		names.Same(names.WithoutFolders(x.Function), names.WithoutFolders(y.Function))
 }

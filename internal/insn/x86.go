@@ -49,7 +49,7 @@ func decodeListed(code []byte, address uint64, mode int, e x86Encoding) (Instruc
 			in.Memory = append(in.Memory, x86Operands(inst, memory, i)...)
 		}
 	}
-	in.Text = x86asm.IntelSyntax(inst, address, nil)
+	in.Text = withoutBarePtr(x86asm.IntelSyntax(inst, address, nil))
 	markX86Flow(&in, inst, address)
 	switch inst.Op {
 	case x86asm.UD0, x86asm.UD1, x86asm.UD2:
@@ -154,4 +154,13 @@ func mayBeX86Call(code []byte) bool {
 		}
 	}
 	return false
+}
+
+// withoutBarePtr mends "lea rax, ptr [rdi]", which x86asm prints for an operand that has no size.
+func withoutBarePtr(text string) string {
+	before, after, found := strings.Cut(text, "ptr ")
+	if !found || strings.HasSuffix(before, "word ") || strings.HasSuffix(before, "byte ") {
+		return text
+	}
+	return before + after
 }

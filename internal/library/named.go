@@ -54,6 +54,9 @@ func sortSymbols(symbols []object.Symbol) []object.Symbol {
 }
 
 func (x *nameIndex) find(name string) []object.Symbol {
+	if names.LacksPackage(name) { // a redacted JNI name
+		return slices.DeleteFunc(slices.Clone(x.symbols), func(symbol object.Symbol) bool { return names.WithoutPackage(symbol.Name) != name })
+	}
 	var exact []object.Symbol
 	for _, i := range x.byOrigin[names.Origin(name)] {
 		if symbol := x.symbols[i]; symbol.Name == name || unversioned(symbol.Name) == name {

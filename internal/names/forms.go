@@ -170,6 +170,9 @@ func Clip(name string) string {
 
 // Same reports whether two symbols or names are of one function, whatever its overload.
 func Same(a, b string) bool {
+	if LacksPackage(a) != LacksPackage(b) {
+		a, b = WithoutPackage(Demangle(a)), WithoutPackage(Demangle(b))
+	}
 	return a == b || Bare(Demangle(a)) == Bare(Demangle(b))
 }
 

@@ -21,7 +21,9 @@ type Reader struct {
 	modules map[string]*crash.Frame
 	section section
 	stack   stackReader
-	isNew   bool // the section has had no line yet
+	// Mail doubles empty lines, removes them, or puts one after every line, so they only settle what is in doubt.
+	afterBlank bool
+	isSpaced   bool // one has stood where we write none
 
 	// A line is held until the next one shows that it was not wrapped.
 	held  string
@@ -50,7 +52,7 @@ func (r *Reader) Line(line string) bool {
 
 // isBlank is also true of what is left of Markdown's "```text" once its backquotes are gone.
 func (r *Reader) isBlank(line string) bool {
-	return line == "" || isDecoration(line) || line == "text" && r.apply == nil
+	return line == "" || isDecoration(line) || line == "text" && (r.apply == nil || r.afterBlank)
 }
 
 // Close completes the crash, and returns what is equal for two quotations of the same export.
@@ -73,7 +75,6 @@ const (
 	inRegisters
 	inModules
 	inSkipped // a list that is made again from the crashes
-	between   // after a section's end
 )
 
 func isSignpost(line string) bool {
@@ -83,31 +84,49 @@ func isSignpost(line string) bool {
 // continues takes a line of the current crash.
 func (r *Reader) continues(line string) bool {
 	if r.isBlank(line) {
-		r.release()
-		if r.section != inPreamble && !r.isNew {
-			r.section = between
+		if r.afterBlank = true; line != "" {
+			r.release()
 		}
 		return true
 	}
+	followsGap := r.afterBlank && !r.isSpaced
+	section := r.section
 	if r.section != inModules || !hasOpenMarks(r.held) && !strings.HasPrefix(line, "[") {
 		if apply := r.starts(line); apply != nil {
+			r.isSpaced = r.isSpaced || r.afterBlank && r.apply != nil && section == r.section && r.isInsideBlock(line)
 			r.release()
-			r.held, r.apply = line, apply
+			r.held, r.apply, r.afterBlank = line, apply, false
 			return true
 		}
 	}
-	if r.apply != nil && r.section != inSkipped && r.wraps < maxWraps && isWrapped(r.held, line) && !isSignpost(line) {
+	isRest := isWrapped(r.held, line) && (!followsGap || r.section == inPreamble || strings.HasPrefix(line, "[") || strings.Count(r.held, "[") > strings.Count(r.held, "]"))
+	if r.apply != nil && r.section != inSkipped && r.wraps < maxWraps && isRest && !isSignpost(line) {
 		r.held += " " + line
-		r.wraps++
+		r.wraps, r.afterBlank = r.wraps+1, false
 		return true
 	}
 	r.release()
-	if r.section == inStack && r.stack.chainIsOpen {
-		r.held, r.apply = line, r.stack.link
+	if r.section == inStack && r.stack.chainIsOpen && !isSignpost(line) {
+		r.held, r.apply, r.afterBlank = line, r.stack.link, false
 		return true
 	}
-	r.isNew = false
-	return r.section == inSkipped && !isSignpost(line)
+	if r.section != inSkipped || isSignpost(line) || r.afterBlank && !isListed(line) {
+		return false
+	}
+	r.afterBlank = false
+	return true
+}
+
+// isInsideBlock reports whether a line that was just started is one that we write with no empty line before it.
+func (r *Reader) isInsideBlock(line string) bool {
+	return r.section == inStack && strings.HasPrefix(line, "#")
+}
+
+// isListed reports whether a line has the shape of one under the headings Instructions, Libraries or Groups.
+func isListed(line string) bool {
+	first, rest := cutWord(line)
+	isCount := strings.HasSuffix(first, "x") && strings.Trim(first, "0123456789") == "x"
+	return isCount || first == "=>" || strings.HasPrefix(first, "0x") || strings.Contains("-!$", first) || strings.HasPrefix(rest, marksStart)
 }
 
 // release applies the line that is held.
@@ -140,12 +159,22 @@ func (r *Reader) starts(line string) func(string) {
 			return r.registers
 		}
 	case inModules:
-		r.isNew = false
-		if _, rest := cutField(line, " "); rest == "" || strings.HasPrefix(strings.TrimLeft(rest, " "), "[") || strings.ContainsRune("-!$", rune(line[0])) {
+		name, rest := cutField(line, " ")
+		isAlone := rest == "" && (!r.afterBlank || r.hasFrameIn(name))
+		if isAlone || strings.HasPrefix(strings.TrimLeft(rest, " "), "[") || strings.ContainsRune("-!$", rune(line[0])) && (!r.afterBlank || isListed(line)) {
 			return r.module
 		}
 	}
 	return nil
+}
+
+func (r *Reader) hasFrameIn(module string) bool {
+	for f := range r.crash.Frames {
+		if f.Module == module {
+			return true
+		}
+	}
+	return false
 }
 
 func isQuote(line string) bool { return strings.HasPrefix(line, strings.TrimSpace(quotePrefix)) }
@@ -159,22 +188,23 @@ func isLabel(label string) bool {
 func (r *Reader) startsSection(line string) bool {
 	var next section
 	switch role, isStack := stackRole(line); {
-	case r.section != between && (r.section != inPreamble || r.apply != nil):
-		return false // a heading follows an empty line
+	case r.section == inStack && (strings.Contains(r.held, marksStart+"inlined") || r.apply == nil && r.stack.chainIsOpen):
+		return false // the line is a function's, whatever that is called
 	case isStack:
+		r.release() // into the stack before
 		r.crash.Stacks = append(r.crash.Stacks, crash.Stack{Role: role})
 		next, r.stack = inStack, stackReader{stack: &r.crash.Stacks[len(r.crash.Stacks)-1]}
 	case line == RegistersHeading:
 		next = inRegisters
 	case line == ModulesHeading, line == LibrariesHeading && r.modules == nil:
+		r.release()
 		next, r.modules = inModules, map[string]*crash.Frame{}
 	case line == InstructionsHeading, line == LibrariesHeading, line == GroupsHeading:
 		next = inSkipped
 	default:
 		return false
 	}
-	// Markdown has an empty line after the heading of a list.
-	r.section, r.isNew = next, line == LibrariesHeading || line == GroupsHeading
+	r.section = next
 	return true
 }
 

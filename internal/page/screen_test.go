@@ -119,15 +119,15 @@ func TestANewProblemComesFirst(t *testing.T) {
 }
 
 func TestClosedPartsAreRenderedWhenOpened(t *testing.T) {
-	log := tombstone(7, "4a48 liba.so")
+	log := bytes.NewBufferString(tombstone(7, "4a48 liba.so"))
 	for thread := range 300 {
-		log += fmt.Sprintf("--- --- --- --- --- --- --- --- --- --- --- --- --- --- --- ---\npid: 7, tid: %d, name: w%d  >>> org.fernway.atlas <<<\nbacktrace:\n", 100+thread, thread)
+		fmt.Fprintf(log, "--- --- --- --- --- --- --- --- --- --- --- --- --- --- --- ---\npid: 7, tid: %d, name: w%d  >>> org.fernway.atlas <<<\nbacktrace:\n", 100+thread, thread)
 		for n := range 30 {
-			log += fmt.Sprintf("  #%02d pc %016x  /data/app/lib/arm64/liba.so\n", n, 0x100000+thread<<12+n<<4)
+			fmt.Fprintf(log, "  #%02d pc %016x  /data/app/lib/arm64/liba.so\n", n, 0x100000+thread<<12+n<<4)
 		}
 	}
 	u := newUser(t)
-	u.add("log", log)
+	u.add("log", log.String())
 	html := u.html(u.Results(nil))
 	if elements := strings.Count(html, "</"); elements > 2000 {
 		t.Errorf("the page has %d elements", elements)

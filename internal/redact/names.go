@@ -68,7 +68,10 @@ func revealsApp(f *crash.Frame, pkg, os string) bool {
 	// A library or an executable keeps its name whatever that is, since its symbols are found by it.
 	// An Android app has no executable: there a crash service has put the package in place of its APK.
 	isApp := os == "Android" && (!strings.Contains(f.Path, "/") || strings.HasPrefix(f.Path, "/data/app/"))
-	isCode := strings.Contains(f.Module, ".so") || f.Module == crash.BaseName(pkg) && !isApp
+	if isOnDevice := !strings.Contains(f.Path, "/") || strings.HasPrefix(f.Path, "/data/"); isOnDevice && (os == "" || os == platform.Android) && platform.IsPackageName(f.Module) {
+		return true
+	}
+	isCode := platform.IsSharedLibrary(f.Module) || f.Module == crash.BaseName(pkg) && !isApp
 	return !isCode && strings.Contains(pkg, ".") && strings.Contains(f.Module, pkg)
 }
 

@@ -5,6 +5,8 @@
 package redact
 
 import (
+	"strings"
+
 	"epitaph/internal/arch"
 	"epitaph/internal/crash"
 	"epitaph/internal/group"
@@ -13,7 +15,7 @@ import (
 
 // Report returns the redacted copy of r. Its frames resolve to the same lines as r's.
 func Report(r *crash.Report, keep Keep) *crash.Report {
-	copier := &copier{keep: keep, modules: newModuleNames(r, keep)}
+	copier := &copier{keep: keep, modules: newModuleNames(r, keep), packages: newPackageHider(r)}
 	redacted := &crash.Report{Crashes: each(r.Crashes, copier.crash)}
 	redacted.Groups = group.Crashes(redacted.Crashes)
 	copier.hidden, copier.hidesRetraced = nil, false
@@ -25,8 +27,9 @@ func Report(r *crash.Report, keep Keep) *crash.Report {
 }
 
 type copier struct {
-	keep    Keep
-	modules *moduleNames
+	keep     Keep
+	modules  *moduleNames
+	packages *strings.Replacer
 	// hidden is the Java and script names that were taken out of the current crash's frames.
 	hidden map[string]bool
 	// hidesRetraced is set if the current crash's text holds retraced names that are to stay out.
@@ -151,10 +154,13 @@ func instruction(i crash.Instruction) crash.Instruction {
 }
 
 func (r *copier) finding(f crash.Finding) crash.Finding {
-	title := r.message(f.Title)
+	title, sentence := r.message(f.Title), r.message(f.Message)
+	if title = title.Or(message.TitleOfKind(word(f.Kind))); sentence.IsZero() && !title.IsZero() { // they were a report's own words
+		sentence = message.InOutline(title, nil)
+	}
 	return crash.Finding{
 		Kind:     word(f.Kind),
-		Message:  r.message(f.Message).Or(title).Or(message.CauseLeftOut.Say()),
+		Message:  sentence.Or(message.CauseLeftOut.Say()),
 		Title:    title,
 		Evidence: r.messages(f.Evidence),
 		Next:     r.message(f.Next),

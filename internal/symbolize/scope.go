@@ -32,11 +32,10 @@ func applyScope(scope crash.Scope, crashes []*crash.Crash, libraries []crash.Lib
 					Status: crash.Missing, Reason: withheld, Owner: f.Owner, Library: f.Library, Base: f.Base, BaseFrom: f.BaseFrom, Locations: f.Printed,
 				}
 			case scope.NamesOnly && isAnswered:
-				outermost := f.Locations[len(f.Locations)-1]
-				f.Locations = []crash.Location{{Function: outermost.Function, Symbol: outermost.Symbol, Offset: outermost.Offset, From: outermost.From}}
-				f.Status, f.Reason = crash.NameOnly, namesOnly
+				f.Status, f.Reason, f.Locations = crash.NameOnly, namesOnly, nameOnly(f.Locations)
 			}
 		}
+		withholdLogged(c, scope, covered)
 	}
 	readable := maps.Clone(accepted)
 	maps.DeleteFunc(readable, func(m *crash.Module, _ *library.Library) bool { return scope.NamesOnly || !covered[m.Key] })
