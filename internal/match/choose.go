@@ -146,6 +146,7 @@ func (m *matcher) matchByName(g *group, files []*library.File) {
 		tried = append(tried, m.try(g, f, false))
 	}
 	for _, cand := range tried {
+		cand.judgeByImages(tried)
 		if cand.judgeByBinaries(g, tried); cand.refused() {
 			refuse(cand.file, cand.against, otherCode)
 		} else {

@@ -49,6 +49,14 @@ func (b *bareLists) read(l *line) {
 }
 
 func (b *bareLists) readAddresses(l *line) bool {
+	if frame, ok := parseImageOffset(l.text); ok {
+		if b.isHex = true; b.addresses == nil {
+			b.addresses = newDraft(&addressesDialect, l, 0)
+		}
+		b.addresses.add(frame)
+		b.addresses.take(l)
+		return true
+	}
 	text, path := l.text, ""
 	if m := addr2lineCommand.match(text); m != nil {
 		path, text = m[1], m[2]

@@ -97,9 +97,12 @@ func (b *breakpad) readField(text string) bool {
 		if m := breakpadReason.match(value); m != nil {
 			b.Signal, b.SignalCode = m[1], m[2]
 		}
+		b.readBreakpadException(value)
 	case "Crash address":
 		address, _, _ := strings.Cut(value, " ")
-		setFaultAddress(b.Crash, address)
+		if setFaultAddress(b.Crash, address); b.Signal == crash.AccessViolation {
+			b.FaultAddress = hexAddr(address)
+		}
 	default:
 		return false
 	}

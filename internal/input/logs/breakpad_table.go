@@ -12,8 +12,8 @@ import (
 var breakpadTableDialect = dialect{
 	name:     "breakpad",
 	unwinder: crash.Unwinder{Scans: true},
-	cues:     []string{"OS|Linux|", "OS|Android|", "Crash|SIG", "0|0|"},
-	opens:    []pattern{expect(`\bOS\|(?:Linux|Android)\||\bCrash\|SIG`), breakpadRow},
+	cues:     []string{"OS|Linux|", "OS|Android|", "OS|Windows", "Crash|SIG", "0|0|"},
+	opens:    []pattern{expect(`\bOS\|(?:Linux|Android|Windows NT)\||\bCrash\|SIG`), breakpadRow},
 	start:    func(d *draft) parser { return &breakpadTable{breakpad: breakpad{d}} },
 	patience: 10,
 }

@@ -11,8 +11,8 @@ import (
 var c10Dialect = dialect{
 	name:     "c10",
 	unwinder: crash.Unwinder{Complete: true},
-	cues:     []string{"Exception raised from", "frame #0: "},
-	opens:    []pattern{c10Heading, expect(`frame #\d+: .*(?:\(0xHEX in .*\)|\[0xHEX\])`)},
+	cues:     []string{"Exception raised from", "frame #0: ", ".dll!", ".pyd!", ".exe!", ".DLL!"},
+	opens:    []pattern{c10Heading, c10WindowsFrame, expect(`frame #\d+: .*(?:\(0xHEX in .*\)|\[0xHEX\])`)},
 	start:    func(d *draft) parser { return &c10{d} },
 }
 
@@ -34,6 +34,10 @@ func (c *c10) read(l *line) response {
 	if m := c10Number.match(l.text); !ok && m != nil {
 		number = decimal(m[1])
 		frame, ok = parseGlibcFrame(m[2])
+	}
+	if !ok {
+		number = unnumbered
+		frame, ok = parseC10WindowsFrame(l.text)
 	}
 	if ok {
 		frame.Role = crash.Return

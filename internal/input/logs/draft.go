@@ -261,6 +261,7 @@ func (d *draft) complete() {
 	}
 	d.addAbortFrames()
 	d.completeStacks()
+	d.completeWindows()
 	d.joinBuildIDs()
 	d.ABI = platform.ArchOf(d.Crash)
 	d.noteWhatIsMissing()

@@ -93,7 +93,9 @@ func unescape(text string) string {
 	for i := 0; i < 2 && htmlEntity.in(text); i++ {
 		text = cleanBytes(htmlEntity.regexp().ReplaceAllStringFunc(text, html.UnescapeString))
 	}
-	text = markdownEscape.replace(text, "$1")
+	if strings.Contains(text, `\`) && !hasOwnBackslashes(text) {
+		text = markdownEscape.replace(text, "$1")
+	}
 	text = markdownLink.replace(text, "$1")
 	if strings.Contains(text, "://") {
 		text = libraryLink.replace(text, "$1$2$3")

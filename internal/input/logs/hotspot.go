@@ -13,9 +13,9 @@ import (
 
 var hotspotDialect = dialect{
 	name: "hs_err",
-	cues: []string{"error has been detected by", ") at pc=0x", "Problematic frame", "Native frames: ", "C [lib", "C [+0x", "V [libjvm"},
+	cues: []string{"error has been detected by", ") at pc=0x", "Problematic frame", "Native frames: ", "C [lib", "C [+0x", "V [libjvm", ".dll+0x", ".DLL+0x"},
 	opens: []pattern{
-		expect(`(?:A fatal|An unexpected) error has been detected by|Problematic frame:|Native frames: |\b[CV] \[lib[^ ]+\+0xHEX\]`), hotspotSignal,
+		expect(`(?:A fatal|An unexpected) error has been detected by|Problematic frame:|Native frames: |\b[CV] \[(?:lib[^ ]+|[^\]]+\.(?i:dll|exe))\+0xHEX\]`), hotspotSignal, hotspotException,
 	},
 	start:    func(d *draft) parser { return &hotspot{draft: d} },
 	patience: 20_000, // thread lists and event logs stand between the stack and the maps
@@ -27,7 +27,7 @@ var (
 	// siginfo: si_signo: 11 (SIGSEGV), si_code: 1 (SEGV_MAPERR), si_addr: 0x0000000000000000
 	hotspotSiginfo = expect(`siginfo:.*?(SIG[A-Z]+).*si_code[:=] ?-?\d+ \((\w+)\)(?:, si_addr[:=] ?0x(HEX))?`)
 	hotspotThread  = expect(`Current thread \(0xHEX\): \w+ "(.*)"`)
-	hotspotVM      = expect(`Java VM: .*\blinux-(\w+)`)
+	hotspotVM      = expect(`Java VM: .*\b(linux|windows)-(\w+)`)
 	hotspotFailure = expect(`^((?:assert|guarantee)\(.*|fatal error: .*|Internal Error \(.*?\))`)
 	hotspotForms   = []frameForm{
 		// C [libquill_jni.so+0x466e] quill_parse+0x23e (parse.c:41)
@@ -53,6 +53,9 @@ func (h *hotspot) read(l *line) response {
 	if m := hotspotSignal.match(text); m != nil && h.Signal == "" && h.frames == 0 {
 		h.Signal, h.PID, h.stack().TID = m[1], decimal(m[3]), decimal(m[4])
 		setRegister(h.stack(), "pc", hexAddr(m[2]))
+		return taken
+	}
+	if h.readWindowsLine(text) {
 		return taken
 	}
 	switch heading, _, _ := strings.Cut(text, ":"); {
@@ -120,7 +123,7 @@ func (h *hotspot) readField(text string) bool {
 	} else if m := hotspotThread.match(text); m != nil {
 		h.stack().Title = m[1]
 	} else if m := hotspotVM.match(text); m != nil {
-		h.OS, h.ABI = "Linux", arch.Named(m[1])
+		h.OS, h.ABI = strings.ToUpper(m[1][:1])+m[1][1:], arch.Named(m[2])
 	} else if m := hotspotFailure.match(text); m != nil && h.frames == 0 {
 		h.say(m[1])
 	} else if value, found := strings.CutPrefix(text, "Command Line: "); found {

@@ -74,13 +74,13 @@ func mayHoldUnknownStack(text, mark string) bool {
 	return strings.Count(text, mark) > 2 && containsAny(text, "tack", "acktrace") && mayBeLooseFrame(text)
 }
 
-// isOwnText reports whether what looks like an escaped line end is a frame's number, or is in a debugger's string argument.
+// isOwnText reports whether what looks like an escaped line end is a frame's number, or is in a debugger's string argument or a Windows path.
 func isOwnText(text, mark string) bool {
 	if mark == "#012" {
 		return twelfthFrame.in(text) && strings.Count(text, mark) == 1
 	}
 	before, _, _ := strings.Cut(text, mark)
-	return stringArgument.in(before)
+	return stringArgument.in(before) || drivePath.in(before+mark)
 }
 
 var (

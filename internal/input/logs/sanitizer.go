@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"epitaph/internal/crash"
+	"epitaph/internal/platform"
 )
 
 // AddressSanitizer and its relatives, and libFuzzer.
@@ -42,7 +43,7 @@ var (
 	// #1 0x55d0c66c1ca8 in Worker::spin() src/worker.cpp:93 (/opt/quill/lib/libquill.so+0x29fb7) (BuildId: 541b)
 	sanitizerFrame  = expect(`#(\d+) (?:0x(HEX)\b ?)?(?:in )?(.*)`)
 	sanitizerModule = expect(`\((?:([^()]*(?:\([^()]*\)[^()]+)?)\+0x(HEX)|<unknown module>)\)(?: \(BuildId: ([0-9a-f]+)\))?[^()]*$`)
-	sanitizerPlace  = expect(`(?:^| )(<null>(?::0)?|\.{0,2}/[^:]+(?::\d+)+|[^ ]+:\d+|[^ ()]*/[^ ()]*|[\w-]+\.(?:c|cc|cpp|h|o|S))$`)
+	sanitizerPlace  = expect(`(?:^| )(<null>(?::0)?|[A-Za-z]:[\\/][^:]+(?::\d+)*|\.{0,2}/[^:]+(?::\d+)+|[^ ]+:\d+|[^ ()]*/[^ ()]*|[\w-]+\.(?:c|cc|cpp|h|o|S))$`)
 )
 
 // A C name or a C++ one with its parameters, and then words that can be no part of it.
@@ -51,7 +52,7 @@ var nameThenWords = expect(`^(\w+|.*\)(?: const| volatile| &&?)*) ([^:()<>&\[\]]
 // cutPathStart finds the start of a relative path with a space, "my app/a.c:3", which redaction would keep as part of the name.
 func cutPathStart(name, place string) (function, start string) {
 	m := nameThenWords.match(name)
-	if m == nil || m[1] == "operator" || m[2] == "const" || m[2] == "volatile" || m[2] == "const volatile" || strings.IndexByte(place, '/') <= 0 {
+	if m == nil || m[1] == "operator" || m[2] == "const" || m[2] == "volatile" || m[2] == "const volatile" || strings.IndexByte(place, '/') <= 0 || platform.HasDrive(place) {
 		return name, ""
 	}
 	return m[1], m[2] + " "

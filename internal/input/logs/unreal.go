@@ -14,11 +14,11 @@ var unrealDialect = dialect{
 	name: "unreal",
 	cues: []string{
 		"[Callstack]", "][ 0]Log", "][0]Log", "=== Critical error", "CommonUnixCrashHandler", "Unhandled Exception: ", "[File:", "Handled ensure", "!UnknownFunction", "![Unknown]",
-		"-Shipping!", "-Test!", "-DebugGame!", "Editor!", "Server!", ".so!", ")!F", ")!U", ")!A", " 0x0000",
+		"-Shipping!", "-Test!", "-DebugGame!", "Editor!", "Server!", ".so!", ".dll!", ".exe!", "() [", ")!F", ")!U", ")!A", " 0x0000",
 	},
 	opens: []pattern{
-		expect(`=== (?:Critical error|Handled ensure): ===|CommonUnixCrashHandler: Signal=|Unhandled Exception: (?:SIG|EXCEPTION_)`), unrealCheck,
-		expect(`\[Callstack\] |\b0x[0-9a-fA-F]{16} [^ !]+![^ ].*(?: \[[^\[\]]*\]|\(\+?0xHEX\))$|[\w.+-]+![^ ].* \[/[^\[\]]+:\d+\]$|[\w.+-]+!UnknownFunction\b`),
+		expect(`=== (?:Critical error|Handled ensure): ===|CommonUnixCrashHandler: Signal=|Unhandled Exception: (?:SIG|EXCEPTION_|0x[0-9a-f]{8})`), unrealCheck,
+		expect(`\[Callstack\] |\b0x[0-9a-fA-F]{16} [^ !]+![^ ].*(?: \[[^\[\]]*\]|\(\+?0xHEX\))$|[\w.+-]+![^ ].* \[(?:/|[A-Za-z]:\\)[^\[\]]+:\d+\]$|[\w.+-]+!UnknownFunction\b`),
 	},
 	start:    func(d *draft) parser { return &unreal{d} },
 	patience: 20,
@@ -30,7 +30,7 @@ var (
 	// Assertion failed: Depth > 0 [File:/build/Tide.cpp] [Line: 88]
 	unrealCheck = expect(`(?:Assertion failed|Fatal error|LowLevelFatalError|Ensure condition failed):? .*\[File:.*\] \[Line: \d+\].*`)
 	// Unhandled Exception: SIGSEGV: invalid attempt to read memory at address 0x0000000000000048
-	unrealException = expect(`Unhandled Exception: (SIG[A-Z]+|EXCEPTION_\w+)(?:.*? (read|writ)\w*)?(?:.* (0xHEX))?`)
+	unrealException = expect(`Unhandled Exception: (SIG[A-Z]+)(?:.*? (read|writ)\w*)?(?:.* (0xHEX))?`)
 	unrealSignal    = expect(`CommonUnixCrashHandler: Signal=(\d+)|^Signal (\d+) caught`)
 	unrealForms     = []frameForm{
 		// Android: 0x00000071C4A3B2D0 libUnreal.so(0x0000000009A3B2D0)!FKiteRig::Tension(float) []
@@ -41,7 +41,7 @@ var (
 		// With an exported one: 0x00007f5c3e029e40 libc.so.6!__libc_start_main(+0x7f)
 		form("", `^(?:0x(?P<absolute>HEX) )?(?P<path>[^ !]+)!(?P<symbol>.+)\(\+0xHEX\)(?: \[\])?$`),
 		// 0x0000000003c71a52 Harbour-Linux-Shipping!FTideTable::Sample(int) [/build/TideTable.h:212]
-		form("", `^0x(?P<absolute>HEX) (?P<path>[^ !]+)!(?P<symbol>.*?)(?: \[(?P<place>[^\[\]]*)\])?$`),
+		form("", `^0x(?P<absolute>HEX) (?P<path>[^ !]+|`+imageName+`)!(?P<symbol>.*?)(?: \[(?P<place>[^\[\]]*)\])?$`),
 		form("", `^(?P<path>[\w.+-]+)!(?P<symbol>[^ ].*?)(?: \[(?P<place>[^\[\]]*)\])?$`),
 		form("", `^0x(?P<absolute>[0-9a-fA-F]{16}) (?:UnknownFunction|\[Unknown\]\(\))(?: \[\])?$`),
 	}
@@ -62,9 +62,10 @@ func (u *unreal) read(l *line) response {
 	}
 	if m := unrealException.match(text); m != nil {
 		u.Signal, u.fatal, u.Access = m[1], true, map[string]crash.Access{"read": crash.Read, "writ": crash.Write}[m[2]]
-		if setFaultAddress(u.Crash, m[3]); strings.HasPrefix(u.Signal, "EXCEPTION_") {
-			u.FaultAddress = hexAddr(m[3])
-		}
+		setFaultAddress(u.Crash, m[3])
+		return taken
+	}
+	if u.readUnrealException(text) {
 		return taken
 	}
 	if m := unrealSignal.match(text); m != nil {
@@ -98,8 +99,11 @@ func (u *unreal) addFrame(frame crash.Frame) response {
 	switch frame.Role = crash.Return; {
 	case steppedBackAlone(&frame):
 		frame.Role = crash.Call
-	case u.frames == 0 && u.FaultAddress.Valid && u.Message == "":
+	case u.frames == 0 && (u.FaultAddress.Valid || u.OS == platform.Windows && u.Signal != "") && u.Message == "":
 		frame.Role = crash.Exact
+	}
+	if platform.HasDrive(frame.Logged().File) {
+		u.OS = cmp.Or(u.OS, platform.Windows)
 	}
 	if frame.Basis == crash.FileRelative {
 		u.OS = cmp.Or(u.OS, platform.Android)

@@ -64,7 +64,7 @@ func expectChains(t *testing.T, m *Module, want map[uint64]string) {
 }
 
 func TestHeader(t *testing.T) {
-	want := Header{"my program", "x86_64", "C0BCC3F19827FE653058404B2831D9E60", "f1c3bcc0279865fe3058404b2831d9e64135386c"}
+	want := Header{Name: "my program", Arch: "x86_64", DebugID: "C0BCC3F19827FE653058404B2831D9E60", BuildID: "f1c3bcc0279865fe3058404b2831d9e64135386c"}
 	if got, ok := ParseHeader([]byte(byteOrderMark + strings.ReplaceAll(sample, "\n", "\r\n"))); !ok || got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
