@@ -100,6 +100,14 @@ func (a Arch) StepBack(returnAddress uint64) uint64 {
 	return address
 }
 
+// StepForward returns the instruction that an unwinder stepped back from: by 4 on ARM, or as some do by 1 anywhere.
+func (a Arch) StepForward(address uint64) uint64 {
+	if a.IsX86() || address%2 == 1 {
+		return address + 1
+	}
+	return address + 4
+}
+
 // MaxStepBack is the farthest that a caller's address is from its return address: a call, and the Thumb bit.
 const MaxStepBack = 5
 

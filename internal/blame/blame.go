@@ -87,7 +87,7 @@ func Location(chain []crash.Location) crash.Location {
 func ModuleAndOffset(f *crash.Frame) string {
 	switch {
 	case f.IsRelative():
-		return WithModule(f, f.Address.String())
+		return strings.TrimPrefix(f.ModuleAndOrigin()+"+"+f.Address.String(), "+")
 	case f.FileAddress.Valid:
 		return WithModule(f, f.FileAddress.String())
 	}

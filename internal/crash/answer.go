@@ -72,6 +72,20 @@ type Location struct {
 type Snippet struct {
 	FirstLine int
 	Lines     []string
+	// File is the input that they are from. ByName is set if nothing but its base name ties it to the location's file.
+	File   string
+	ByName bool
+}
+
+// Caption names the file that is shown, and says if it may be another.
+func (s *Snippet) Caption() message.Message {
+	key := message.SourceShown
+	if s.ByName {
+		key = message.SourceShownByName
+	} else if s.File == "" {
+		return message.Message{}
+	}
+	return key.With(message.Args{message.File: s.File})
 }
 
 // Origin marks a location that no symbol file vouches for.
@@ -89,6 +103,17 @@ func (l Location) ShortPlace() string {
 		return ""
 	}
 	return BaseName(l.File) + ":" + strconv.Itoa(l.Line)
+}
+
+// originMarks stand between a module's name and an offset that is no address in its file: libc.so.6+.text+0xeca.
+var originMarks = map[Basis]string{TextRelative: "+.text", CodeRelative: "+code"}
+
+// ModuleAndOrigin returns what a frame's relative Address counts from.
+func (f *Frame) ModuleAndOrigin() string { return f.Module + originMarks[f.Basis] }
+
+// CutOrigin is the reverse of ModuleAndOrigin.
+func CutOrigin(text string) (module string) {
+	return strings.TrimSuffix(strings.TrimSuffix(text, originMarks[TextRelative]), originMarks[CodeRelative])
 }
 
 // Status says how far a frame was resolved.

@@ -103,6 +103,8 @@ type Unwinder struct {
 	TailCalls bool
 	// InHandler is set if it mostly runs in a signal handler, whose frames it prints too.
 	InHandler bool
+	// StepUnsure is set if its versions differ in whether they step back from a return address, or its source is closed.
+	StepUnsure bool
 	// ZeroPC is set if it prints a pc of 0 wherever it cannot find the real one.
 	ZeroPC bool
 }

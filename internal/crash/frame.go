@@ -190,7 +190,7 @@ func (f *Frame) Repeats(above *Frame) bool {
 
 // IsInlinedInto reports whether the log may print below for the same address, as a function that f was inlined into. gdb gives those no address.
 func (f *Frame) IsInlinedInto(below *Frame) bool {
-	return below.LoggedName() != "" && (below.Repeats(f) || !below.Place.Address.Valid && below.HasLoggedLine())
+	return below.LoggedName() != "" && (below.Repeats(f) || below.Role == Inferred || !below.Place.Address.Valid && below.HasLoggedLine())
 }
 
 // Basis says what a frame's Address is measured from.
@@ -225,6 +225,8 @@ const (
 	Exact  FrameRole = "exact"  // the instruction that faulted or was interrupted
 	Return FrameRole = "return" // just past a call: step back before a lookup
 	Call   FrameRole = "call"   // inside a call: the log has stepped back already
+	// Inferred is only somewhere near the function: lldb made the frame up from debug data, and its line is the log's.
+	Inferred FrameRole = "inferred"
 )
 
 // Instruction returns the address to look up for a frame in this role: for a return address, one in the call before it.

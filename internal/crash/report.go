@@ -13,7 +13,7 @@ type Report struct {
 	Groups    []Group
 	Libraries []Library
 	Inputs    []Input
-	// Problems are choices that name no module or no file.
+	// Problems are choices that name no module or no file, and source folders that gave no lines.
 	Problems []message.Message
 }
 

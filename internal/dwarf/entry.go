@@ -54,10 +54,31 @@ func (c *cursor) readAttributes(f format, a *abbrev, e *entry) {
 			e[at.field] = value{at.form, uint64(at.constant)}
 		case at.field == ignored && at.size != variableSize:
 			c.pos += uint64(at.size)
+		case at.field == fieldLowPC && at.form == formExprloc:
+			e[at.field] = c.addressExpression()
 		default:
 			e[at.field] = c.value(f, at.form)
 		}
 	}
+}
+
+// addressExpression reads the low_pc that LLVM writes with -minimize-addr-in-v5=Expressions, as the form that it has
+// for the same sum: DW_OP_addrx, and unless the offset is 0, DW_OP_const4u and DW_OP_plus.
+func (c *cursor) addressExpression() value {
+	const opAddrx, opGNUAddrIndex, opConst4u, opPlus = 0xa1, 0xfb, 0x0c, 0x22
+	size := c.uleb()
+	end := c.offset() + size
+	op := c.byte()
+	v, known := value{formLLVMAddrxOffset, c.uleb() << 32}, op == opAddrx || op == opGNUAddrIndex
+	if c.offset() < end {
+		known = known && c.byte() == opConst4u
+		v.n |= c.uint(4)
+		known = known && c.byte() == opPlus
+	}
+	if !known || c.offset() != end {
+		c.failf("an address has an expression that is no sum")
+	}
+	return v
 }
 
 func (r *entryReader) read(a *abbrev, e *entry) { r.readAttributes(r.unit.format, a, e) }

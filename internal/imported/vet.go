@@ -40,7 +40,7 @@ func Vet(c *crash.Crash) {
 
 func vetFrame(f *crash.Frame) {
 	f.ID = vetID(f.ID)
-	f.Role = oneOf(f.Role, crash.Exact, crash.Return, crash.Call)
+	f.Role = oneOf(f.Role, crash.Exact, crash.Return, crash.Call, crash.Inferred)
 	f.FoundBy = oneOf(f.FoundBy, crash.ByContext, crash.ByCFI, crash.ByLinkRegister, crash.ByFramePointer, crash.ByScan)
 	f.Owner = oneOf(f.Owner, crash.System, crash.Vendor, crash.Runtime)
 	f.Shared.Owner = f.Owner

@@ -72,8 +72,7 @@ func (d *decoder) open() (err error) {
 	const gzipTrailerSize = 8
 	atHeader := d.resume.CompressedOffset == 0 && d.resume.BitOffset == 0
 	if d.resume.Final {
-		end := d.resume.CompressedOffset + int64(d.resume.BitOffset+7)/8
-		d.resume, atHeader = checkpoint{CompressedOffset: end + gzipTrailerSize, UncompressedOffset: d.position}, true
+		d.resume, atHeader = checkpoint{CompressedOffset: d.trailer() + gzipTrailerSize, UncompressedOffset: d.position}, true
 	}
 	start := d.resume.CompressedOffset
 	rest := io.NewSectionReader(d.compressed, start, max(d.compressed.Size()-start, 0))
@@ -94,6 +93,16 @@ func (d *decoder) open() (err error) {
 	}
 	d.stream = flate.NewReaderOpts(input, flate.WithResumeFrom(d.resume), flate.WithEobCallback(d.endOfBlock))
 	return nil
+}
+
+// trailer returns the offset of what follows the last block, once that has been read.
+func (d *decoder) trailer() int64 { return d.resume.CompressedOffset + int64(d.resume.BitOffset+7)/8 }
+
+// endsWith reports whether the last block is followed by that checksum.
+func (d *decoder) endsWith(sum []byte) bool {
+	stored := make([]byte, len(sum))
+	n, _ := d.compressed.ReadAt(stored, d.trailer())
+	return bytes.Equal(stored[:n], sum)
 }
 
 func (d *decoder) endOfBlock(c checkpoint) {

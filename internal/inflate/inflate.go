@@ -31,6 +31,9 @@ const (
 // ErrTooLarge is returned for a read past the limit that an Inflater was given.
 var ErrTooLarge = errors.New("it inflates to more than the limit")
 
+// ErrChecksum is returned for every read once a zlib stream has been inflated to its end, and found damaged.
+var ErrChecksum = errors.New("its checksum is wrong")
+
 // Inflater returns random access to what compressed inflates to. The reader
 // inflates only as far as it is read, returns io.EOF at the real end and
 // ErrTooLarge past limit bytes, and is safe for concurrent use. Each front end

@@ -2,6 +2,8 @@ package inflate
 
 import (
 	"errors"
+	"hash"
+	"hash/adler32"
 	"io"
 	"slices"
 	"sync"
@@ -11,10 +13,10 @@ import (
 //
 // Of Deflate, Zlib and Gzip it keeps a checkpoint about every megabyte, 3% of
 // the inflated size or less, and inflates a piece again when it has left the
-// cache. It does not check their checksums, which cover the whole. Zstd and XZ
+// cache. A checksum covers the whole: Zlib's is checked at the end, and Gzip's never. Zstd and XZ
 // cannot be resumed, so all that was inflated of them is kept.
 func Native(format Format, compressed *io.SectionReader, limit int64) io.ReaderAt {
-	r := &reader{format: format, compressed: compressed, limit: limit, end: limit, endErr: ErrTooLarge}
+	r := &reader{format: format, compressed: compressed, limit: limit, end: limit, endErr: ErrTooLarge, sum: adler32.New()}
 	r.progress.L = &r.mu
 	return r
 }
@@ -34,6 +36,8 @@ type reader struct {
 	end         int64        // as far as is known, nothing can be read from here on
 	endErr      error        // and why
 	endReached  bool
+	sum         hash.Hash32 // of a Zlib stream's first summed bytes
+	summed      int64
 }
 
 var errNegativeOffset = errors.New("a read at a negative offset")
@@ -110,11 +114,18 @@ func (r *reader) advance(d *decoder) {
 		}
 	}
 	d.checkpoints = nil
+	if r.format == Zlib && offset == r.summed {
+		_, _ = r.sum.Write(chunk) // a hash takes any bytes
+		r.summed += int64(len(chunk))
+		if errors.Is(err, io.EOF) && !d.endsWith(r.sum.Sum(nil)) {
+			r.end, r.endErr, r.endReached = 0, ErrChecksum, true
+		}
+	}
 	if offset+int64(len(chunk)) > r.limit {
 		chunk, err = chunk[:r.limit-offset], ErrTooLarge
 	}
 	if err != nil {
-		if end := offset + int64(len(chunk)); end <= r.end {
+		if end := offset + int64(len(chunk)); end <= r.end && !errors.Is(r.endErr, ErrChecksum) {
 			r.end, r.endErr, r.endReached = end, err, true
 		}
 		r.decoders = slices.DeleteFunc(r.decoders, func(other *decoder) bool { return other == d })

@@ -58,6 +58,12 @@ func (l *Library) answer(addresses []uint64) []Answer {
 		results = data.Lookup(addresses)
 	}
 	symbols.Wait()
+	// The checksum comes last, so it also condemns what was read before it.
+	if damage := l.main.Damage(); damage.Key == message.ChecksumFailed {
+		for i := range results {
+			results[i] = dwarf.Result{Err: damage}
+		}
+	}
 
 	demangler := demangler{}
 	answers := make([]Answer, len(addresses))

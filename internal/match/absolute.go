@@ -35,7 +35,13 @@ func (m *matcher) claimAbsolute(g *group) {
 	if !slices.ContainsFunc(g.observed, func(o *observedFrame) bool { return o.function() == "" }) {
 		status = crash.Missing
 	}
-	g.fail(status, message.UnnamedNeedsFile.With(message.Args{message.Module: crash.Unnamed}))
+	reason := message.UnnamedNeedsFile.With(message.Args{message.Module: crash.Unnamed})
+	if g.process.atLimit {
+		reason = searchLimit
+	} else if m.unguessed {
+		reason = message.TooManyToGuess.Counting(maxGuessedFiles)
+	}
+	g.fail(status, reason)
 }
 
 // giveToLoaded hands frames to the libraries whose place in the process is known by now.
@@ -57,7 +63,7 @@ func (g *group) giveToLoaded() {
 }
 
 func (c *code) holds(o *observedFrame, bias uint64) bool {
-	return o.IsAbsolute() && c.InCode(o.frame.Role.Instruction(c.Arch(), o.Address.Value-bias))
+	return o.IsAbsolute() && c.InCode(o.role.Instruction(c.Arch(), o.Address.Value-bias))
 }
 
 // tryAbsolute finds the absolute frames that lie in a library, if it can be told where that was loaded.
@@ -81,7 +87,10 @@ func (m *matcher) tryAbsolute(g *group, u guess) (*candidate, []nearMiss) {
 	default:
 		return m.solveAny(g, u, func(bias uint64) *candidate { return place(bias, crash.BaseInferred) })
 	}
-	if cand.weigh(); cand.refused() && !u.forced {
+	if cand.weigh(); !u.forced && !u.base.Valid && !cand.refused() && u.rivals > fewFiles && cand.points < chanceOf(u.rivals)+cand.excuses() {
+		return nil, nil // any executable that is not position-independent has code at these addresses
+	}
+	if cand.refused() && !u.forced {
 		miss := nearMiss{guess: u, status: crash.Mismatch, reason: cand.against}
 		for _, pf := range cand.placed {
 			miss.observed = append(miss.observed, pf.observed)
@@ -103,17 +112,18 @@ func (m *matcher) solveAny(g *group, u guess, place func(bias uint64) *candidate
 	c := m.code(u.file)
 	var found []*candidate
 	var misses []nearMiss
-	for _, run := range c.neighbours(g.observed) {
+	runs := c.neighbours(g.observed)
+	for _, run := range runs {
 		known := c.countNames(run)
 		if known == 0 && slices.ContainsFunc(run, func(o *observedFrame) bool { return o.function() != "" }) && c.Contents() != crash.HasExports {
 			continue // they are some other library's
 		}
-		solution := m.solve(c, run, place)
+		solution := m.solve(g.process, c, run, u.rivals*len(runs), place)
 		// Frames that have the library's names but lie outside it speak against the solution.
 		if cand := solution.candidate; cand != nil && cand.points > 2*(known-min(known, len(cand.placed))) {
 			found = append(found, cand)
 		} else if known > 0 {
-			reason := cmp.Or(solution.failure, message.NoBaseFits).With(message.Args{message.Module: u.module, message.File: u.file.Name})
+			reason := solution.failure.Or(message.NoBaseFits.Say()).With(message.Args{message.Module: u.module, message.File: u.file.Name})
 			misses = append(misses, nearMiss{u, run, known, crash.NoBase, reason})
 		}
 	}

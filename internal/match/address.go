@@ -17,13 +17,37 @@ const (
 	asFileOffset
 	inMapping       // from the start of the mapping, whose file offset may be printed
 	inBiasedMapping // the same, plus the difference between the code's address and its file offset
+	withOtherStep   // the documented one, but the callers were stepped back where the dialect says not, or the reverse
 )
 
 // readings returns what a group's pc can mean, the documented meaning first.
 // Another is taken only if the code refutes that one and fits the other: Play
 // Console prints no version, and crash reporters bring unwinders of their own.
 func (g *group) readings() []reading {
-	if !slices.ContainsFunc(g.observed, func(o *observedFrame) bool { return o.Basis == crash.AndroidPC }) {
+	// With no header, a tombstone's frames may be those of anybody's handler.
+	if g.process.Unwinder.StepUnsure || g.process.android == 0 && g.hasAndroidPC() {
+		return append(g.pcReadings(), withOtherStep)
+	}
+	return g.pcReadings()
+}
+
+func (g *group) hasAndroidPC() bool {
+	return slices.ContainsFunc(g.observed, func(o *observedFrame) bool { return o.Basis == crash.AndroidPC })
+}
+
+func (g *group) swapSteps() {
+	for _, o := range g.observed {
+		switch o.role {
+		case crash.Call:
+			o.role = crash.Return
+		case crash.Return:
+			o.role = crash.Call
+		}
+	}
+}
+
+func (g *group) pcReadings() []reading {
+	if !g.hasAndroidPC() {
 		return []reading{asFileAddress}
 	}
 	hasOffset := slices.ContainsFunc(g.observed, func(o *observedFrame) bool { return o.MapOffset.Value != 0 })
@@ -38,10 +62,9 @@ func (g *group) readings() []reading {
 		return []reading{asFileAddress, inMapping}
 	case version >= 1:
 		return []reading{inMapping, asFileAddress}
-	case hasOffset:
-		return []reading{asFileAddress, asFileOffset, inMapping}
 	}
-	return []reading{asFileAddress, asFileOffset}
+	// Chromium prints a tombstone's frames with no header, and counts from the mapping.
+	return []reading{asFileAddress, asFileOffset, inMapping}
 }
 
 // fileAddress turns a frame's relative address into the library's own. It fails

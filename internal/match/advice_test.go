@@ -41,7 +41,7 @@ func TestOwnersAndAdvice(t *testing.T) {
 		{"HarmonyOS", "/system/lib/ld-musl-aarch64.so.1", "", crash.System, "device", "hdc file recv /system/lib/ld-musl-aarch64.so.1"},
 		{"HarmonyOS", "/data/storage/el1/bundle/libs/arm64/libatlas.so", "", "", "build/default/", ""},
 		{"Linux", "/lib/x86_64-linux-gnu/libc.so.6", "ab12", crash.System, "debuginfod", "debuginfod-find debuginfo ab12"},
-		{"Linux", "/usr/lib/my libs/libz.so.1", "", crash.System, "debuginfod", "debuginfod-find debuginfo '/usr/lib/my libs/libz.so.1'"},
+		{"Linux", "/usr/lib/libs 2/libz.so.1", "", crash.System, "debuginfod", "debuginfod-find debuginfo '/usr/lib/libs 2/libz.so.1'"},
 		{"Linux", "/opt/dotnet/libcoreclr.so", otherID, crash.Runtime, ".NET", "elf-buildid-sym-" + otherID},
 		{"Linux", "/usr/lib/python3/dist-packages/quill/core.so", "", "", "RelWithDebInfo", ""},
 		{"Linux", "/opt/quill/libapp.so", "", "", "Cargo", ""},

@@ -9,6 +9,7 @@ import (
 	"epitaph/internal/names"
 	"epitaph/internal/narrow"
 	"epitaph/internal/object"
+	"epitaph/internal/platform"
 )
 
 // candidate is one library held against the frames of one crash.
@@ -38,6 +39,9 @@ type placedFrame struct {
 	doubt message.Message
 }
 
+// beforeExact is the role of a frame that a signal interrupted, in a log that stepped back from it as from a call.
+const beforeExact crash.FrameRole = "before"
+
 func (pf *placedFrame) isPlaced() bool { return pf.status == "" }
 
 func newCandidate(c *code, file *library.File, p *process) *candidate {
@@ -46,9 +50,12 @@ func newCandidate(c *code, file *library.File, p *process) *candidate {
 
 // put places a frame at a file address.
 func (cand *candidate) put(o *observedFrame, address uint64, from crash.BaseSource) *placedFrame {
-	pf := &placedFrame{observed: o, address: address, role: o.frame.Role, from: from}
-	if above := cand.placeOf[o.above]; above != nil && o.repeats() && above.role == crash.Exact {
-		pf.role = crash.Exact // the function that the faulting one was inlined into
+	pf := &placedFrame{observed: o, address: address, role: o.role, from: from}
+	if o.role == crash.Call && o.above != nil && platform.IsTrampoline(o.above.frame) {
+		pf.role = beforeExact
+	}
+	if above := cand.placeOf[o.above]; above != nil && o.repeats() && (above.role == crash.Exact || above.role == beforeExact) {
+		pf.role = above.role // the function that the faulting one was inlined into
 	}
 	cand.placed, cand.placeOf[o] = append(cand.placed, pf), pf
 	return pf
@@ -61,6 +68,9 @@ func (cand *candidate) giveUp(o *observedFrame, status crash.Status, reason mess
 }
 
 func (cand *candidate) lookupAddress(pf *placedFrame) uint64 {
+	if pf.role == beforeExact {
+		return cand.Arch().StepForward(pf.address)
+	}
 	return pf.role.Instruction(cand.Arch(), pf.address)
 }
 
@@ -75,15 +85,18 @@ func (m *matcher) try(g *group, file *library.File, trusted bool) *candidate {
 	readings := g.readings()
 	first := m.place(g, file, readings[0])
 	for _, how := range readings[1:] {
+		if how == withOtherStep && !first.unsolved() && first.callsFit() {
+			break
+		}
 		other := m.place(g, file, how)
-		if slices.EqualFunc(first.placed, other.placed, func(a, b *placedFrame) bool { return a.address == b.address }) {
+		if slices.EqualFunc(first.placed, other.placed, func(a, b *placedFrame) bool { return a.address == b.address && a.role == b.role }) {
 			continue
 		}
-		if first.callsFit() {
+		if first.callsFit() && !first.unsolved() {
 			break
 		}
 		first.weigh()
-		if other.weigh(); other.isBetterReading(first, trusted) {
+		if other.weigh(); other.isBetterReading(first, trusted) || how == withOtherStep && other.isBetterStep(first, trusted) {
 			return other
 		}
 	}
@@ -101,8 +114,21 @@ func (cand *candidate) isBetterReading(first *candidate, trusted bool) bool {
 	return cand.points >= first.points+enoughPoints || trusted && first.outside > 0 && cand.outside == 0 && (first.misfits > 0 || first.outside == len(first.placed))
 }
 
+// isBetterStep reports whether the callers are at calls only if the log's unwinder stepped the other way.
+func (cand *candidate) isBetterStep(first *candidate, trusted bool) bool {
+	if cand.misfits > 0 || cand.unsolved() || cand.excuses() > 0 {
+		return false
+	}
+	return cand.fits() && (first.unsolved() || cand.points > first.points) || trusted && cand.callsFit()
+}
+
 // place finds each frame's file address under one reading.
 func (m *matcher) place(g *group, file *library.File, how reading) *candidate {
+	if how == withOtherStep {
+		g.swapSteps()
+		defer g.swapSteps()
+		how = g.readings()[0]
+	}
 	c := m.code(file)
 	base, _ := chosen(m.Choices.Bases, g)
 	var floating []*observedFrame
@@ -132,7 +158,7 @@ func (m *matcher) place(g *group, file *library.File, how reading) *candidate {
 		return cand
 	}
 	observed := slices.Clone(floating)
-	solution := m.solve(c, observed, func(bias uint64) *candidate { return build(crash.At(bias)) })
+	solution := m.solve(g.process, c, observed, 1, func(bias uint64) *candidate { return build(crash.At(bias)) })
 	if solution.candidate != nil {
 		return solution.candidate
 	}

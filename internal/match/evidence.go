@@ -27,6 +27,9 @@ type evidence struct {
 	// interrupted counts the frames that fit only if a signal interrupted them.
 	interrupted int
 	outside     int // addresses in no code
+	// sameCode is set if the log prints a good stretch of code, and the file has it.
+	sameCode              bool
+	sameLines, otherLines int // among those that the log prints
 	// sameBytes is set if the library agrees with what a dump has of the module.
 	sameBytes bool
 	// against is the first misfit. If it is set, the library is refused.
@@ -40,7 +43,7 @@ func (cand *candidate) excuses() int { return cand.doubts + cand.interrupted }
 
 // fits reports whether there is enough evidence in favour, and none against.
 func (cand *candidate) fits() bool {
-	return !cand.refused() && (cand.sameBytes || cand.points >= enoughPoints && cand.frames > 1) && cand.HasCode()
+	return !cand.refused() && (cand.sameBytes || cand.sameCode || cand.points >= enoughPoints && cand.frames > 1) && cand.HasCode() && cand.otherLines <= cand.sameLines
 }
 
 // fitsWell asks more than fits, for a library that not even its name speaks for.
@@ -70,10 +73,15 @@ func (cand *candidate) weigh() {
 		}
 		if pf.role == crash.Return && pf.observed.mayFollowSignal(cand) && cand.isInterrupted(pf) {
 			pf.role = crash.Exact
-			cand.interrupted++
+			if !seen[pf.address] {
+				cand.interrupted++
+			}
 		}
-		points := cand.record(pf, cand.checkName(pf)) + cand.record(pf, cand.checkCode(pf))
+		points := cand.record(pf, cand.checkBytes(pf)) + cand.record(pf, cand.checkName(pf)) + cand.record(pf, cand.checkCode(pf))
 		if !seen[pf.address] {
+			if !cand.refused() {
+				points += cand.checkLine(pf)
+			}
 			seen[pf.address] = true
 			cand.frames++
 			cand.points += points
@@ -113,6 +121,8 @@ func (cand *candidate) checkCode(pf *placedFrame) check {
 	switch {
 	case o.Basis == crash.TextRelative && pf.from != crash.BaseFromUser && (o.Absolute.Value-pf.address)%arch.PageSize != 0:
 		return check{misfit: message.OtherTextStart}
+	case pf.role == crash.Inferred:
+		return check{}
 	case !cand.InCode(cand.lookupAddress(pf)):
 		cand.outside++
 		return check{misfit: message.NoCodeThere, excused: o.last || pf.role == crash.Exact && cand.Layout().Maps(pf.address)}
@@ -200,7 +210,7 @@ func (cand *candidate) calleeOf(pf *placedFrame) (callee, bool) {
 func (cand *candidate) checkName(pf *placedFrame) check {
 	o := pf.observed
 	switch {
-	case o.function() == "" || !o.Address.Valid || o.repeats():
+	case o.function() == "" || !o.Address.Valid || o.repeats() || pf.role == crash.Inferred:
 		return check{}
 	case o.frame.Logged().Offset.Valid:
 		return cand.checkOffset(pf)

@@ -19,6 +19,8 @@ type guess struct {
 	module string
 	forced bool
 	base   crash.Addr // from the user
+	// rivals is how many files, with this one, were given as directly or more so.
+	rivals int
 }
 
 // needsGuess reports whether any library may hold the group's frames, or each frame another.
@@ -72,16 +74,17 @@ func (m *matcher) matchBare(g *group) {
 }
 
 // listGuesses returns the libraries to try on frames that name none: those that
-// the user chose or gave an address for, and all others if they are few, or else the executables.
+// the user chose or gave an address for, those given by name, and then those of each folder, the
+// smallest first. Of a folder with too many it takes the executables.
 func (m *matcher) listGuesses() []guess {
 	if m.guesses != nil {
 		return m.guesses
 	}
 	m.guesses = []guess{}
-	taken := map[*code]bool{}
+	taken, rivals := map[*code]bool{}, 1
 	add := func(files []*library.File, module string, forced bool) {
 		for _, f := range m.libraries(files) {
-			u := guess{file: f, module: cmp.Or(module, moduleName(f)), forced: forced, base: m.Choices.Bases[module]}
+			u := guess{rivals: rivals, file: f, module: cmp.Or(module, moduleName(f)), forced: forced, base: m.Choices.Bases[module]}
 			if _, replaced := m.Choices.Files[u.module]; !taken[m.code(f)] && (forced || !replaced) {
 				taken[m.code(f)] = true
 				m.guesses = append(m.guesses, u)
@@ -94,17 +97,40 @@ func (m *matcher) listGuesses() []guess {
 	for _, module := range slices.Sorted(maps.Keys(m.Choices.Bases)) {
 		add(m.files.withName(module, true), module, false)
 	}
-	files := m.files.linked
-	if len(files) > maxGuessedFiles {
-		files = slices.DeleteFunc(slices.Clone(files), func(f *library.File) bool { return strings.Contains(crash.BaseName(f.Name), ".so") })
-	}
-	if len(files) <= maxGuessedFiles {
-		add(files, "", false)
+	named, folders := m.drops()
+	rivals = len(named)
+	add(named, "", false)
+	room := maxGuessedFiles
+	for _, files := range folders {
+		if len(files) > room {
+			files = slices.DeleteFunc(files, func(f *library.File) bool { return strings.Contains(crash.BaseName(f.Name), ".so") })
+			m.unguessed = true
+		}
+		if len(files) <= room {
+			room, rivals = room-len(files), rivals+len(files)
+			add(files, "", false)
+		}
 	}
 	if base := m.Choices.Bases[crash.Unnamed]; base.Valid && len(m.guesses) == 1 {
 		m.guesses[0].base = base
 	}
 	return m.guesses
+}
+
+// drops returns the modules' files that were given one by one, and those of each folder or archive, the smallest first.
+func (m *matcher) drops() (named []*library.File, folders [][]*library.File) {
+	if m.Drops == nil {
+		return nil, [][]*library.File{slices.Clone(m.files.linked)}
+	}
+	for _, drop := range m.Drops {
+		if files := slices.DeleteFunc(slices.Clone(drop), isNoModule); len(files) == 1 {
+			named = append(named, files...)
+		} else {
+			folders = append(folders, files)
+		}
+	}
+	slices.SortStableFunc(folders, func(a, b []*library.File) int { return len(a) - len(b) })
+	return named, folders
 }
 
 func moduleName(f *library.File) string {

@@ -22,6 +22,7 @@ type fileIndex struct {
 	byWord        map[string][]*library.File // by the first word of the name
 	byWindowsStem map[string][]*library.File
 	named         map[nameQuery][]*library.File
+	given         []*library.File // by name, and not in a folder
 }
 
 type nameQuery struct {
@@ -37,7 +38,7 @@ func indexFiles(files []*library.File) *fileIndex {
 		byWindowsStem: map[string][]*library.File{},
 	}
 	for _, f := range files {
-		if f.Arch() == arch.Ascend || f.IsCompanion() {
+		if isNoModule(f) {
 			continue
 		}
 		x.linked = append(x.linked, f)
@@ -51,6 +52,8 @@ func indexFiles(files []*library.File) *fileIndex {
 	}
 	return x
 }
+
+func isNoModule(f *library.File) bool { return f.Arch() == arch.Ascend || f.IsCompanion() }
 
 // identities returns each way in which a log may name a file's build.
 func identities(f *library.File) []crash.ModuleID {
@@ -103,6 +106,11 @@ func (x *fileIndex) withName(module string, thorough bool) []*library.File {
 	}
 	for _, f := range others {
 		if (readAll || strings.HasPrefix(crash.BaseName(f.Name), name.Stem)) && !name.Agrees(platform.ParseName(f.Name)) && name.Agrees(platform.ParseName(f.ModuleName())) {
+			files = append(files, f)
+		}
+	}
+	for _, f := range x.given {
+		if thorough && !slices.Contains(files, f) && name.Agrees(platform.ParseName(f.ModuleName())) {
 			files = append(files, f)
 		}
 	}

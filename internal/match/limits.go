@@ -23,6 +23,6 @@ const (
 	maxNamesakes = 1024
 	// maxSearchedCode is the most code that is searched page by page for a load address.
 	maxSearchedCode = 64 << 20
-	// maxSearchedPages bounds that search over all crashes.
-	maxSearchedPages = 1 << 20
+	// maxSearchedPages bounds that search for one crash, over all files.
+	maxSearchedPages = 1 << 18
 )

@@ -31,6 +31,10 @@ type Inputs struct {
 	Shelf      *library.Shelf
 	Containers []Container
 	Choices    crash.Choices
+	// Drops has the shelf's files by the file, folder or archive that the user gave. If it is nil, they are one folder.
+	Drops [][]*library.File
+	// HasSource, if set, reports whether a compiled file's source was given.
+	HasSource func(path string) bool
 	// Own has the crashes for which other choices take the place of those.
 	Own map[*crash.Crash]crash.Choices
 }
@@ -38,10 +42,11 @@ type Inputs struct {
 // matcher holds what is shared by the crashes of one call.
 type matcher struct {
 	Inputs
-	files         *fileIndex
-	codes         map[*library.Library]*code
-	guesses       []guess // made when first needed
-	searchedPages int
+	files     *fileIndex
+	codes     map[*library.Library]*code
+	guesses   []guess // made when first needed
+	unguessed bool    // some files were too many to be among them
+	searches  map[search][]uint64
 	// common is what Choices holds unless hasOwn is set.
 	common crash.Choices
 	hasOwn bool
@@ -50,9 +55,10 @@ type matcher struct {
 // Modules gives each module of the located crashes its Binding, and each frame its Fit.
 // The problems are the choices that name no module or no file.
 func Modules(crashes []*crash.Crash, in Inputs) (accepted library.Accepted, problems []message.Message) {
-	m := &matcher{Inputs: in, files: indexFiles(in.Shelf.Files()).withFound(in.Shelf.Found()), codes: map[*library.Library]*code{}}
+	m := &matcher{Inputs: in, files: indexFiles(in.Shelf.Files()).withFound(in.Shelf.Found()), codes: map[*library.Library]*code{}, searches: map[search][]uint64{}}
 	m.Choices.Files, m.Choices.Bases = byModule(m.Choices.Files), byModule(m.Choices.Bases)
 	m.common = m.Choices
+	m.files.given, _ = m.drops()
 	processes := make([]*process, len(crashes))
 	var named, frameless, groups []*group
 	for i, c := range crashes {
@@ -65,6 +71,7 @@ func Modules(crashes []*crash.Crash, in Inputs) (accepted library.Accepted, prob
 		m.takeChoices(p.Crash)
 		m.matchModules(p)
 		m.claimUnnamed(p)
+		m.placeStop(p)
 		p.findInterrupted()
 		groups = append(groups, p.groups...)
 	}
@@ -79,6 +86,7 @@ func Modules(crashes []*crash.Crash, in Inputs) (accepted library.Accepted, prob
 	joinArchived(groups)
 	accepted = library.Accepted{}
 	for _, g := range slices.Concat(groups, frameless) {
+		m.adopt(g)
 		g.settle(accepted)
 	}
 	for _, p := range processes {

@@ -13,9 +13,12 @@ import (
 // process is one crash while it is matched.
 type process struct {
 	*crash.Crash
-	android   int // the major version, or 0 if it is not known
-	observed  []*observedFrame
-	groups    []*group
+	android       int // the major version, or 0 if it is not known
+	observed      []*observedFrame
+	groups        []*group
+	searchedPages int // for load addresses
+	// atLimit is set if such a search was left out for its size.
+	atLimit   bool
 	frameless []*group // of the modules that no frame is in
 }
 
@@ -23,7 +26,8 @@ type process struct {
 type observedFrame struct {
 	crash.Place
 	frame *crash.Frame
-	above *observedFrame // the frame that this one called
+	role  crash.FrameRole // the frame's, but while the other step is tried
+	above *observedFrame  // the frame that this one called
 	below *observedFrame
 	// faulted marks the frame that raised the signal, and last one with nothing but garbage below it.
 	faulted, last bool
@@ -42,7 +46,7 @@ func newProcess(c *crash.Crash) *process {
 		p.addStack(&c.Stacks[i])
 	}
 	if stack := c.CrashedStack(); stack != nil && stack.Linked != nil {
-		p.observed = append(p.observed, &observedFrame{Place: stack.Linked.Place, frame: stack.Linked})
+		p.observed = append(p.observed, &observedFrame{Place: stack.Linked.Place, frame: stack.Linked, role: stack.Linked.Role})
 	}
 	for _, o := range slices.Backward(p.observed) {
 		o.last = o.below == nil || o.below.last && o.below.Fileless && o.below.frame.Text == "" && o.below.function() == ""
@@ -55,7 +59,7 @@ func (p *process) addStack(stack *crash.Stack) {
 	var above *observedFrame
 	for i := range stack.Frames {
 		frame := &stack.Frames[i]
-		o := &observedFrame{Place: frame.Place, frame: frame, above: above, faulted: i == 0 && stack.Crashed && frame.Role == crash.Exact}
+		o := &observedFrame{Place: frame.Place, frame: frame, role: frame.Role, above: above, faulted: i == 0 && stack.Crashed && frame.Role == crash.Exact}
 		if above != nil {
 			above.below = o
 		}

@@ -1,6 +1,8 @@
 package match
 
 import (
+	"slices"
+
 	"epitaph/internal/arch"
 	"epitaph/internal/crash"
 	"epitaph/internal/library"
@@ -33,6 +35,20 @@ func (g *group) bias() (bias uint64, from crash.BaseSource, ok bool) {
 		}
 	}
 	return 0, "", false
+}
+
+// adopt takes a library among the system's for the user's own, if they have its lines from their own build, or its sources.
+func (m *matcher) adopt(g *group) {
+	cand := g.accepted
+	if cand == nil || !platform.MayBeInstalled(g.process.Crash, g.Module) || cand.Contents() != crash.HasLines {
+		return
+	}
+	hasSource := func(pf *placedFrame) bool {
+		return pf.isPlaced() && slices.ContainsFunc(cand.Lookup([]uint64{cand.lookupAddress(pf)})[0].Locations, func(l crash.Location) bool { return m.HasSource(l.File) })
+	}
+	if !platform.IsFromDistribution(cand.Files()[0].Name) || m.HasSource != nil && slices.ContainsFunc(cand.placed, hasSource) {
+		g.Owner = ""
+	}
 }
 
 // settle writes what was decided into the module.
@@ -78,5 +94,9 @@ func (m *matcher) fit(o *observedFrame) *crash.Fit {
 		return &crash.Fit{Module: g.Module, Status: pf.status, Reason: pf.reason}
 	}
 	base := crash.Known(o.frame.Address.Value-pf.address+g.accepted.Layout().Start(), pf.from != "")
-	return &crash.Fit{Module: g.Module, Address: crash.At(pf.address), Role: pf.role, Base: base, BaseFrom: pf.from, Reason: pf.doubt}
+	fit := &crash.Fit{Module: g.Module, Address: crash.At(pf.address), Role: pf.role, Base: base, BaseFrom: pf.from, Reason: pf.doubt}
+	if pf.role == beforeExact {
+		fit.Address, fit.Role = crash.At(g.accepted.lookupAddress(pf)), crash.Exact
+	}
+	return fit
 }

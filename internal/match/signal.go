@@ -30,8 +30,12 @@ func (o *observedFrame) mayFollowSignal(cand *candidate) bool {
 // the code shows it, so that they are not stepped back into the line before.
 func (p *process) findInterrupted() {
 	for _, o := range p.observed {
-		if pf := o.placed; pf != nil && pf.isPlaced() && pf.role == crash.Return && o.group.accepted.isInterrupted(pf) {
+		switch pf := o.placed; {
+		case pf == nil || !pf.isPlaced():
+		case pf.role == crash.Return && o.group.accepted.isInterrupted(pf):
 			pf.role = crash.Exact
+		case pf.role == crash.Call && o.above != nil && platform.MayBeTrampoline(o.above.frame, o.above.Name) && o.above.isTrampoline():
+			pf.role = beforeExact
 		}
 	}
 }

@@ -198,11 +198,11 @@ func (c *code) solveImage(observed []*observedFrame, place func(bias uint64) *ca
 	}
 	switch {
 	case len(best) == 0 && len(biases) == 1 && needed == 0:
-		return solution{failure: message.NoBaseFits, against: against}
+		return solution{failure: message.NoBaseFits.Say(), against: against}
 	case len(best) == 0:
-		return solution{failure: message.NoBaseFits}
+		return solution{failure: message.NoBaseFits.Say()}
 	case best[0].points < needed || slices.ContainsFunc(best[1:], func(other *candidate) bool { return other.points+enoughPoints > best[0].points }):
-		return solution{failure: message.BaseUnknown}
+		return solution{failure: message.BaseUnknown.Say()}
 	}
 	return solution{candidate: best[0]}
 }

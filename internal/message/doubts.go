@@ -43,10 +43,12 @@ const (
 	StackContinued Key = "log.continued"
 )
 
-// Why source files gave no lines.
+// Which source file is shown, or why none is.
 const (
-	SourcesNeedLines Key = "sources.need-lines"
-	SourceAbsent     Key = "sources.absent"
-	SourcesDiffer    Key = "sources.differ"
-	SourceTooShort   Key = "sources.too-short"
+	SourceShown       Key = "sources.shown"
+	SourceShownByName Key = "sources.shown-by-name"
+	SourcesNeedLines  Key = "sources.need-lines"
+	SourceAbsent      Key = "sources.absent"
+	SourcesDiffer     Key = "sources.differ"
+	SourceTooShort    Key = "sources.too-short"
 )

@@ -18,6 +18,9 @@ const (
 // address, "libfoo.so@0x7f001a48" for an absolute one, or the part that is known.
 func where(f *crash.Frame) string {
 	name := f.Module
+	if name != "" && f.Address.Valid {
+		name = f.ModuleAndOrigin()
+	}
 	if name == "" && f.Path != "" {
 		if name = f.Path; !isMappingName(name) {
 			name = "<" + name + ">"
@@ -57,6 +60,9 @@ func cutWhere(line string, f *crash.Frame) (rest string, ok bool) {
 		line = "@" + line
 	default:
 		name, line = cutField(line, " ", offsetStart, "@0x", "-0x")
+	}
+	if strings.HasPrefix(line, offsetStart) {
+		name = crash.CutOrigin(name) // the marks repeat it
 	}
 	if isMappingName(name) {
 		f.Path = name

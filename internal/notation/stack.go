@@ -176,6 +176,9 @@ func (l *stackLayout) location(at *crash.Location, strong bool) string {
 }
 
 func (l *stackLayout) snippet(at *crash.Location) {
+	if caption := at.Snippet.Caption(); !caption.IsZero() {
+		l.Line(l.margin, l.Paint(Faint, quotePrefix+"        "+Printable(l.Text(caption))))
+	}
 	for i, text := range at.Snippet.Lines {
 		pointer, tone := " ", Faint
 		if at.Snippet.FirstLine+i == at.Line {

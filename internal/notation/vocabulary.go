@@ -130,6 +130,7 @@ var addressMarks = marks[crash.Frame]{
 	flag("exact", roleOf, crash.Exact),
 	flag("return address", roleOf, crash.Return),
 	flag("call site", roleOf, crash.Call),
+	flag("inferred frame", roleOf, crash.Inferred),
 }
 
 // moduleMarks say which file a frame is in. The list of modules has them for all of a module's frames.

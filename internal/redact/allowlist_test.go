@@ -122,7 +122,7 @@ func TestOnlyListedFieldsSurvive(t *testing.T) {
 		Shared Owner
 		KernelHints Corrected Core TilingKey EntryBits Dumped
 		Location Function Symbol Offset File Line Column From Snippet
-		Snippet FirstLine Lines
+		Snippet FirstLine Lines ByName
 		Finding Kind Message Title Evidence Next Expression
 		Group Signature Crashes OSVersions
 		Library Key Module BuildID ABI Owner Frames Status Match Reason Command Files Entries

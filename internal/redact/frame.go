@@ -109,7 +109,7 @@ func (r *copier) location(l crash.Location) crash.Location {
 	}
 	// An export has source text only if the user asked for it.
 	if l.Snippet != nil {
-		copied.Snippet = &crash.Snippet{FirstLine: l.Snippet.FirstLine, Lines: l.Snippet.Lines}
+		copied.Snippet = &crash.Snippet{FirstLine: l.Snippet.FirstLine, Lines: l.Snippet.Lines, ByName: l.Snippet.ByName}
 	}
 	return copied
 }

@@ -18,6 +18,8 @@ func frameCaption(ctx context.Context, frame *crash.Frame) string {
 	switch {
 	case module == "" || !address.Valid || address.Negative:
 		joint = ""
+	case frame.ModuleAndOrigin() != frame.Module:
+		module += strings.TrimPrefix(frame.ModuleAndOrigin(), frame.Module)
 	case frame.Basis == crash.Absolute || frame.Basis == crash.Bare:
 		return cmp.Or(frame.Text, message.Label(ctx, "label.module-at", module, address))
 	}

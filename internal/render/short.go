@@ -186,6 +186,9 @@ func (v shortView) source(at crash.Location) {
 	if at.Snippet == nil {
 		return
 	}
+	if caption := at.Snippet.Caption(); !caption.IsZero() {
+		v.Line(v.Paint(notation.Faint, fitStart("      "+notation.Printable(v.Text(caption)), v.columns)))
+	}
 	for i, text := range at.Snippet.Lines {
 		line, mark, tone := at.Snippet.FirstLine+i, " ", notation.Faint
 		if line == at.Line {

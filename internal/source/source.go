@@ -29,45 +29,76 @@ const (
 	maxSourceLine = 300
 )
 
-// Attach gives each location the lines around it, from the file whose path has the
-// longest tail in common with the location's. It returns the names of the files that it used.
-func Attach(crashes []*crash.Crash, sources []File) (used []string) {
-	if len(sources) == 0 {
-		return nil
-	}
-	folder := sourceFolder{sources: sources, byBase: map[string][]int{}, lines: map[int][]string{}, chosen: map[string]int{}}
+// Folder is the source files that were given. It is not safe for concurrent use.
+type Folder struct {
+	sources []File
+	byBase  map[string][]int
+	lines   map[int][]string
+	chosen  map[string]choice // by the path that was compiled
+}
+
+// A choice is the source that stands for a compiled file, or -1 and why there is none.
+type choice struct {
+	source int
+	byName bool
+	lack   message.Key
+}
+
+// NewFolder reads nothing yet.
+func NewFolder(sources []File) *Folder {
+	f := &Folder{sources: sources, byBase: map[string][]int{}, lines: map[int][]string{}, chosen: map[string]choice{}}
 	for i, source := range sources {
 		base := crash.BaseName(source.Name)
-		folder.byBase[base] = append(folder.byBase[base], i)
+		f.byBase[base] = append(f.byBase[base], i)
+	}
+	return f
+}
+
+// Has reports whether the folder has the source of a compiled file.
+func (f *Folder) Has(compiled string) bool { return f.choose(compiled).source >= 0 }
+
+// Attach gives each location the lines around it, from the file whose path has the longest tail in common with
+// the location's. It returns the names of the files that it used, and what kept the user's first location from its lines.
+func (f *Folder) Attach(crashes []*crash.Crash) (used []string, lack message.Message) {
+	if len(f.sources) == 0 {
+		return nil, lack
 	}
 	usedNames := map[string]bool{}
 	for _, c := range crashes {
 		for frame := range c.Frames {
 			for i := range frame.Locations {
 				location := &frame.Locations[i]
-				if source := folder.choose(location.File); source >= 0 {
-					location.Snippet = snippet(folder.read(source), location.Line)
-					if location.Snippet != nil {
-						usedNames[sources[source].Name] = true
-					}
+				if location.Line <= 0 {
+					continue
+				}
+				why := f.attach(location)
+				if why.IsZero() {
+					usedNames[location.Snippet.File] = true
+				} else if !platform.IsToolchainFile(location.File) && (lack.IsZero() || lack.Key == message.SourceAbsent && why.Key != lack.Key) {
+					lack = why
 				}
 			}
 		}
 	}
-	return slices.Sorted(maps.Keys(usedNames))
+	return slices.Sorted(maps.Keys(usedNames)), lack.Or(message.SourcesNeedLines.Say())
 }
 
-type sourceFolder struct {
-	sources []File
-	byBase  map[string][]int
-	lines   map[int][]string
-	chosen  map[string]int // by the path that was compiled
+func (f *Folder) attach(location *crash.Location) (lack message.Message) {
+	chosen := f.choose(location.File)
+	if chosen.source < 0 {
+		return chosen.lack.With(message.Args{message.Path: crash.BaseName(location.File)})
+	}
+	name := f.sources[chosen.source].Name
+	if location.Snippet = snippet(f.read(chosen.source), location.Line); location.Snippet == nil {
+		return message.SourceTooShort.With(message.Args{message.OtherFile: name, message.Count: location.Line})
+	}
+	location.Snippet.File, location.Snippet.ByName = name, chosen.byName
+	return lack
 }
 
-// choose returns the source that stands for a compiled file, or -1 if none does, or if several do and differ.
-func (f *sourceFolder) choose(compiled string) int {
-	if source, known := f.chosen[compiled]; known {
-		return source
+func (f *Folder) choose(compiled string) choice {
+	if chosen, known := f.chosen[compiled]; known {
+		return chosen
 	}
 	clean := path.Clean(strings.ReplaceAll(compiled, `\`, "/"))
 	var best []int
@@ -80,14 +111,16 @@ func (f *sourceFolder) choose(compiled string) int {
 			best = append(best, i)
 		}
 	}
-	source := -1
-	differs := func(i int) bool { return !slices.Equal(f.read(i), f.read(best[0])) }
-	// The user's own string.h or mod.rs is not the toolchain's.
-	if len(best) > 0 && (longest > 1 || !platform.IsToolchainFile(clean)) && !slices.ContainsFunc(best[1:], differs) {
-		source = best[0]
+	chosen := choice{source: -1, lack: message.SourceAbsent}
+	switch {
+	case len(best) == 0, longest == 1 && platform.IsToolchainFile(clean): // The user's own string.h or mod.rs is not the toolchain's.
+	case slices.ContainsFunc(best[1:], func(i int) bool { return !slices.Equal(f.read(i), f.read(best[0])) }):
+		chosen.lack = message.SourcesDiffer
+	default:
+		chosen = choice{source: best[0], byName: longest == 1}
 	}
-	f.chosen[compiled] = source
-	return source
+	f.chosen[compiled] = chosen
+	return chosen
 }
 
 // commonTail counts the last elements that two paths share. The ! after an archive's name parts elements too.
@@ -104,7 +137,7 @@ func commonTail(a, b string) int {
 }
 
 // read returns a source's lines, or none if it cannot be read.
-func (f *sourceFolder) read(source int) []string {
+func (f *Folder) read(source int) []string {
 	lines, known := f.lines[source]
 	if !known {
 		if text, err := io.ReadAll(io.LimitReader(f.sources[source].Open(), maxSourceSize)); err == nil {

@@ -31,19 +31,22 @@ func TestAttachSources(t *testing.T) {
 		{`C:\build\net\..\core\util.cc`, 2, "core", "app/core/util.cc"},
 		{"main.c", 2, "main", "src.zip!main.c"},
 		{"/build/copy.h", 2, "copy", "copy.h"},
-		{"/build/util.cc", 2, "", ""},
-		{"/build/til.cc", 2, "", ""},
-		{"/build/net/util.cc", 7, "", ""},
-		{"/build/net/util.cc", 0, "", ""},
+		{"/build/util.cc", 2, "", "several different files could be util.cc"},
+		{"/build/til.cc", 2, "", "no file named til.cc"},
+		{"/build/net/util.cc", 7, "", "app/net/util.cc has no line 7"},
+		{"/build/net/util.cc", 0, "", "no frame has a file and a line"},
 		{"/usr/include/string.h", 2, "", ""},
 	} {
 		crashes := []*crash.Crash{crashAt(c.file, c.line)}
-		used := strings.Join(Attach(crashes, sources), " ")
+		names, lack := NewFolder(sources).Attach(crashes)
+		used := strings.Join(names, " ")
 		var want *crash.Snippet
 		if c.want != "" {
-			want = &crash.Snippet{FirstLine: 1, Lines: []string{"1", c.want, "3", "4", "5"}}
+			want = &crash.Snippet{FirstLine: 1, Lines: []string{"1", c.want, "3", "4", "5"}, File: used, ByName: !strings.Contains(c.file, "net")}
+		} else if !strings.Contains(lack.Error(), c.from) {
+			t.Errorf("%s:%d has no lines since: %v", c.file, c.line, lack)
 		}
-		if diff := cmp.Diff(want, crashes[0].Stacks[0].Frames[0].Locations[0].Snippet); diff != "" || !strings.HasSuffix(used, c.from) || (used == "") != (want == nil) {
+		if diff := cmp.Diff(want, crashes[0].Stacks[0].Frames[0].Locations[0].Snippet); diff != "" || want != nil && !strings.HasSuffix(used, c.from) || (used == "") != (want == nil) {
 			t.Errorf("%s:%d used %q\n%s", c.file, c.line, used, diff)
 		}
 	}

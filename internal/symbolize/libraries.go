@@ -26,8 +26,10 @@ func before[T comparable](order []T, a, b T) bool {
 type outcome struct {
 	platform.Advisor
 	frames int
-	status crash.Status
-	reason message.Message
+	// Of those that the log gives no line, linkedIn can have none, and wanting are the others.
+	linkedIn, wanting int
+	status            crash.Status
+	reason            message.Message
 }
 
 func (s *symbolizer) outcomeOf(m *crash.Module) *outcome {
@@ -41,8 +43,17 @@ func (s *symbolizer) outcomeOf(m *crash.Module) *outcome {
 	return s.outcomes[m]
 }
 
-func (o *outcome) add(status crash.Status, reason message.Message) {
+func (o *outcome) add(f *crash.Frame, status crash.Status, reason message.Message) {
 	o.frames++
+	if reason.Key == message.LinkedInCode {
+		o.linkedIn++
+		reason = message.Message{}
+		if status == crash.NameOnly {
+			reason = o.NoLines(nil)
+		}
+	} else if !f.HasLoggedLine() {
+		o.wanting++
+	}
 	if before(statusOrder, status, o.status) {
 		o.status, o.reason = status, reason
 	}
@@ -92,6 +103,9 @@ func describe(outcomes []*outcome) crash.Library {
 	l.Module, l.Status, l.Match, l.Reason, l.Entries = lead.Module.Name, lead.status, leastSure.Match, leastSure.Caveat, slices.Compact(l.Entries)
 	if lead.status != crash.Resolved {
 		l.Reason, l.Command = lead.reason, lead.Command()
+	}
+	if lead.status == crash.Missing && lead.linkedIn > 0 && !slices.ContainsFunc(outcomes, func(o *outcome) bool { return o.wanting > 0 }) {
+		l.Reason = message.LinkedInCode.Say()
 	}
 	return l
 }

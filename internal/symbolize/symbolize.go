@@ -92,6 +92,9 @@ func (s *symbolizer) answer(f *crash.Frame) {
 	}
 	m := fit.Module
 	f.Library, f.Owner, f.Entry, f.Base, f.BaseFrom = m.Key, cmp.Or(f.Owner, m.Owner), fit.Entry, fit.Base, fit.BaseFrom
+	if m.Name != "" && m.Match != "" { // the file may show that it is the user's own
+		f.Owner = m.Owner
+	}
 	if fit.Address.Valid {
 		f.Match, f.FileAddress = m.Match, fit.Address
 	}
@@ -100,8 +103,17 @@ func (s *symbolizer) answer(f *crash.Frame) {
 		return
 	}
 	o := s.outcomeOf(m)
-	o.add(fit.Status, fit.Reason)
-	keepLogged(f, fit.Status, fit.Reason.Or(o.reason))
+	reason := fit.Reason
+	if fit.Status == crash.Missing && isLinkedIn(f, f.Printed) {
+		reason = message.LinkedInCode.Say()
+	}
+	o.add(f, fit.Status, reason)
+	keepLogged(f, fit.Status, reason.Or(o.reason))
+}
+
+// isLinkedIn reports whether a frame of the user's module is in code that they did not compile, so that -g would give it no line.
+func isLinkedIn(f *crash.Frame, chain []crash.Location) bool {
+	return f.Owner == "" && len(chain) == 1 && chain[0].Line == 0 && platform.IsLinkedIn(chain[0].Function)
 }
 
 // keepLogged answers a frame with what the log itself says of it.
@@ -123,8 +135,11 @@ func (s *symbolizer) takeAnswer(f *crash.Frame, lib *library.Library) {
 	if answer.Reason.IsZero() && answer.Status != crash.Resolved {
 		answer.Reason = platform.Advisor{Crash: s.Crash, Module: f.Fit.Module}.NoLines(answer.Locations)
 	}
-	s.outcomeOf(f.Fit.Module).add(answer.Status, f.Fit.Reason.Or(answer.Reason))
-	if len(answer.Locations) == 0 || f.HasLoggedLine() && (answer.Status != crash.Resolved || s.isContradicted(f, answer.Locations)) {
+	if answer.Status == crash.NameOnly && isLinkedIn(f, answer.Locations) {
+		answer.Reason = message.LinkedInCode.Say()
+	}
+	s.outcomeOf(f.Fit.Module).add(f, answer.Status, f.Fit.Reason.Or(answer.Reason))
+	if len(answer.Locations) == 0 || f.HasLoggedLine() && (answer.Status != crash.Resolved || f.Role == crash.Inferred || s.isContradicted(f, answer.Locations)) {
 		keepLogged(f, answer.Status, answer.Reason)
 		return
 	}

@@ -10,6 +10,7 @@ import (
 	"epitaph/internal/imported"
 	"epitaph/internal/input/files"
 	"epitaph/internal/input/logs"
+	"epitaph/internal/library"
 	"epitaph/internal/match"
 	"epitaph/internal/message"
 	"epitaph/internal/pipeline"
@@ -65,13 +66,32 @@ func (w *Workspace) Follow(name string, log io.Reader, choices crash.Choices, yi
 // run takes the crashes through every step. It also returns the names of the source files that it quoted.
 func (w *Workspace) run(logged, reported []*crash.Crash, choices crash.Choices, scope crash.Scope) (*crash.Report, []string) {
 	w.findFor(slices.Concat(logged, reported))
+	sources := source.NewFolder(w.sourceFiles())
 	r := pipeline.Run(logged, reported, pipeline.Inputs{
-		Inputs:   match.Inputs{Shelf: &w.shelf, Containers: w.containers(), Choices: choices},
+		Inputs:   match.Inputs{Shelf: &w.shelf, Containers: w.containers(), Drops: w.symbolDrops(), Choices: choices, HasSource: sources.Has},
 		Mappings: w.mappings(),
 		Scope:    scope,
 		Progress: func(step message.Message, done, total int) { w.meter.begin(step, int64(done), int64(total)) },
 	})
-	return r, source.Attach(r.Crashes, w.sourceFiles())
+	used, lack := sources.Attach(r.Crashes)
+	if folder := w.sourceDrop(); folder != "" && len(used) == 0 && len(r.Crashes) > 0 && scope.IsWhole() {
+		r.Problems = append(r.Problems, lack.With(message.Args{message.File: folder}))
+	}
+	return r, used
+}
+
+// sourceDrop names the first thing that was given for its source files alone, or gives "".
+func (w *Workspace) sourceDrop() string {
+	hasMore := map[string]bool{}
+	for _, in := range w.inputs {
+		hasMore[in.drop.Name] = hasMore[in.drop.Name] || in.symbols != nil || len(in.crashes)+len(in.reported) > 0
+	}
+	for _, in := range w.inputs {
+		if in.isSource() && !hasMore[in.drop.Name] {
+			return in.drop.Name
+		}
+	}
+	return ""
 }
 
 // distinctCrashes returns a copy of each crash, once however often it was given. repeats
@@ -132,4 +152,20 @@ func (w *Workspace) sourceFiles() []source.File {
 		}
 	}
 	return sources
+}
+
+// symbolDrops lists the symbol files by what the user gave.
+func (w *Workspace) symbolDrops() (drops [][]*library.File) {
+	indexes := map[string]int{}
+	for _, in := range w.inputs {
+		if in.symbols == nil {
+			continue
+		}
+		index, known := indexes[in.drop.Name]
+		if !known {
+			index, indexes[in.drop.Name], drops = len(drops), len(drops), append(drops, nil)
+		}
+		drops[index] = append(drops[index], in.symbols...)
+	}
+	return drops
 }

@@ -16,6 +16,7 @@ type reportJSON struct {
 	Groups    []groupJSON   `json:"groups"`
 	Libraries []libraryJSON `json:"libraries"`
 	Inputs    []inputJSON   `json:"inputs"`
+	Problems  []messageJSON `json:"problems,omitempty"`
 }
 
 // phrase is a message as data. Parts has the blanks that hold messages, whose text is in Args.
@@ -179,6 +180,8 @@ type locationJSON struct {
 type snippetJSON struct {
 	FirstLine int      `json:"firstLine"`
 	Lines     []string `json:"lines"`
+	File      string   `json:"file,omitempty"`
+	ByName    bool     `json:"byName,omitempty"`
 }
 
 type findingJSON struct {

@@ -35,7 +35,7 @@ func (w writer) message(m message.Message) messageJSON { return messageJSON{w.ph
 // report leaves the crashes out.
 func (w writer) report(r *crash.Report) reportJSON {
 	return reportJSON{
-		Schema: Version, Crashes: []crashJSON{}, Libraries: each(r.Libraries, w.library), Inputs: each(r.Inputs, w.input),
+		Schema: Version, Crashes: []crashJSON{}, Libraries: each(r.Libraries, w.library), Inputs: each(r.Inputs, w.input), Problems: each(r.Problems, w.message),
 		Groups: each(r.Groups, func(g crash.Group) groupJSON { return groupJSON(g) }),
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sort"
 
+	"epitaph/internal/arch"
 	"epitaph/internal/crash"
 	"epitaph/internal/object"
 )
@@ -54,6 +55,7 @@ type numbered struct {
 // indexer is the state of the one pass over a file.
 type indexer struct {
 	*Module
+	arch     arch.Arch
 	unwound  []Range // from STACK CFI INIT, which gives the extent of a function
 	offset   int64   // of the current line
 	start    int64   // of the INFO records that belong to the current line
@@ -105,8 +107,8 @@ func (x *indexer) add(line []byte) bool {
 		}
 	case r.skip("PUBLIC"): // PUBLIC [m] address parameter_size name
 		r.skip("m")
-		if start := r.hex(); !r.bad {
-			x.publics = append(x.publics, block{Range: Range{Start: start}, offset: here.offset, length: here.length})
+		if start := r.hex(); !r.bad { // It is a symbol's value, which on arm32 has the Thumb bit.
+			x.publics = append(x.publics, block{Range: Range{Start: x.arch.CodeAddress(start)}, offset: here.offset, length: here.length})
 		}
 		x.inside = false
 	case r.skip("FILE"):
@@ -118,7 +120,10 @@ func (x *indexer) add(line []byte) bool {
 		if x.inside = false; len(x.publics) > 0 && r.skip("CFI INIT") {
 			x.unwound = append(x.unwound, r.span())
 		}
-	case x.offset > 0 && !x.addLayout(&r) && !r.skip("INFO") && len(r.rest) > 0:
+	case x.offset == 0:
+		header, _ := ParseHeader(line)
+		x.arch = arch.Arch(header.Arch)
+	case !x.addLayout(&r) && !r.skip("INFO") && len(r.rest) > 0:
 		x.inside = false // it may have been a FUNC record, whose lines must not go to the one before
 		return false
 	}

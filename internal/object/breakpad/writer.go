@@ -2,19 +2,27 @@ package breakpad
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
 	"strings"
 
+	"github.com/klauspost/compress/flate"
+
 	"epitaph/internal/object"
 )
 
-// Writer writes a file as its functions come, and holds only the current one.
-// A FILE or INLINE_ORIGIN record stands before the first function that uses it.
+// Writer writes a file as its functions come. Other readers want all FILE records first, and then
+// all INLINE_ORIGIN records, so the origins and the functions, compressed, are held until the end.
 type Writer struct {
-	out     *bufio.Writer
+	out                    *bufio.Writer // the part at hand: one of the next three
+	head, originPart, body *bufio.Writer
+	heldOrigins, heldBody  bytes.Buffer
+	packer                 *flate.Writer
+
 	base    uint64
 	files   map[string]uint32
 	origins map[Name]uint32
@@ -39,7 +47,9 @@ type callKey struct {
 
 // NewWriter starts a file. Errors are left for Close to return.
 func NewWriter(out io.Writer, h Header, layout object.Layout) *Writer {
-	w := &Writer{out: bufio.NewWriter(out), base: firstAddress(layout), files: map[string]uint32{}, origins: map[Name]uint32{}}
+	w := &Writer{head: bufio.NewWriter(out), base: firstAddress(layout), files: map[string]uint32{}, origins: map[Name]uint32{}}
+	w.packer, _ = flate.NewWriter(&w.heldBody, flate.BestSpeed) // only a bad level fails
+	w.out, w.originPart, w.body = w.head, bufio.NewWriter(&w.heldOrigins), bufio.NewWriter(w.packer)
 	system, codeID := "Linux", h.BuildID
 	if h.IsWindows {
 		system, codeID = "windows", h.CodeID
@@ -120,6 +130,7 @@ func (w *Writer) fileID(path string) uint32 {
 	if !known {
 		id = uint32(len(w.files))
 		w.files[path] = id
+		w.out = w.head
 		w.named(fmt.Sprint("FILE ", id), path)
 	}
 	return id
@@ -130,6 +141,7 @@ func (w *Writer) originID(name Name) uint32 {
 	if !known {
 		id = uint32(len(w.origins))
 		w.origins[name] = id
+		w.out = w.originPart
 		w.withName(fmt.Sprint("INLINE_ORIGIN ", id), name)
 	}
 	return id
@@ -140,6 +152,7 @@ func (w *Writer) flush() {
 	if f == nil {
 		return
 	}
+	w.out = w.body
 	for _, alias := range f.Aliases {
 		w.named(infoAlias, alias)
 	}
@@ -208,7 +221,9 @@ func (w *Writer) endLine(text []byte) {
 // Close writes what is left, and returns the first error in writing.
 func (w *Writer) Close() error {
 	w.flush()
-	return w.out.Flush()
+	held := errors.Join(w.originPart.Flush(), w.body.Flush(), w.packer.Close())
+	_, err := w.head.ReadFrom(io.MultiReader(&w.heldOrigins, flate.NewReader(&w.heldBody)))
+	return cmp.Or(held, err, w.head.Flush())
 }
 
 // noDebugID is a GUID and an age of 0.

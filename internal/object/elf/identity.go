@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"hash/crc32"
 	"io"
+	"strings"
 
 	"epitaph/internal/object"
 )
@@ -17,29 +18,25 @@ const (
 	maxNoteSegments = 16
 )
 
-// buildID looks in the note segments, which lie at the file's start. It goes on to
-// the sections only where those may have left a note out, as Go's linker does.
+// buildID looks in the note segments, which lie at the file's start, and then in the
+// sections: Go's linker leaves the note out of the segments, and so does objcopy --add-section.
 func (m *image) buildID() string {
-	complete := false
 	for _, at := range m.notes[:min(len(m.notes), maxNoteSegments)] {
-		id, owner := m.readNotes(at)
-		if id != "" {
+		if id := m.readNotes(at); id != "" {
 			return id
 		}
-		complete = complete || owner == "GNU" || owner == "Android" || owner == "OHOS"
 	}
-	if complete || m.isKernel() {
+	if m.isKernel() {
 		return ""
 	}
-	if s := m.section(".note.gnu.build-id"); s != nil && s.hasBytes() {
-		id, _ := m.readNotes(s.extent)
-		return id
+	if s := m.findSection(func(s section) bool { return strings.Contains(s.name, "build-id") && s.hasBytes() }); s != nil {
+		return m.readNotes(s.extent)
 	}
 	return ""
 }
 
-// readNotes returns the build id among some notes, and the last note's owner.
-func (m *image) readNotes(at extent) (id, owner string) {
+// readNotes returns the build id among some notes, or "".
+func (m *image) readNotes(at extent) string {
 	const headerSize = 12
 	align := uint64(4)
 	if at.align == 8 {
@@ -53,13 +50,13 @@ func (m *image) readNotes(at extent) (id, owner string) {
 		if start+valueSize > uint64(len(data)) {
 			break
 		}
-		owner = string(bytes.TrimRight(data[headerSize:headerSize+nameSize], "\x00"))
+		owner := string(bytes.TrimRight(data[headerSize:headerSize+nameSize], "\x00"))
 		if owner == "GNU" && kind == noteBuildID {
-			return hex.EncodeToString(data[start : start+valueSize]), owner
+			return hex.EncodeToString(data[start : start+valueSize])
 		}
 		data = data[min(alignUp(start+valueSize, align), uint64(len(data))):]
 	}
-	return "", owner
+	return ""
 }
 
 func alignUp(n, align uint64) uint64 { return (n + align - 1) / align * align }

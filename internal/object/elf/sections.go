@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"epitaph/internal/dwarf"
 	"epitaph/internal/inflate"
@@ -218,18 +217,8 @@ func (m *image) contents(s *section) *io.SectionReader {
 		m.damaged("term.compressed-sections", nil)
 		return nil
 	}
-	return io.NewSectionReader(&inflating{ReaderAt: m.inflater(format, packed, int64(size))}, 0, int64(size))
-}
-
-// inflating is a dwarf.Prefetcher, so that strings inflate beside the units that name them.
-type inflating struct {
-	io.ReaderAt
-	prefetched atomic.Int64
-}
-
-func (r *inflating) Prefetch(offset int64) {
-	if offset > r.prefetched.Load() {
-		r.prefetched.Store(offset)
-		go r.ReadAt(make([]byte, 1), offset) //nolint:errcheck // the real read meets any error again
-	}
+	r := &inflating{bytes: m.inflater(format, packed, int64(size)), size: int64(size)}
+	// What is left of a truncated section is sound as far as it goes.
+	r.verify = sync.OnceValue(func() error { return m.verify(r, m.holds(s.offset, s.size)) })
+	return io.NewSectionReader(r, 0, int64(size))
 }

@@ -27,6 +27,6 @@ fn main() {
         "entry" => println!("{}", entry(&vec![1], far)),
         "tail" => println!("{:?}", tail(&[1], far)),
         "balance" => println!("{}", balance(&HashMap::new())),
-        _ => println!("{:?}", reserve(far << 50).as_ptr()),
+        _ => println!("{}", reserve(far << 50).capacity()),
     }
 }
