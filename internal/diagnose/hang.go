@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -141,9 +140,10 @@ func (s *scene) notResponding() *crash.Finding {
 		return s.finding(crash.HangFinding, message.NoMainThread, nil, count)
 	}
 	main := threadOf(s.crash.MainThread())
-	switch line, _ := awaitedLock(main.Stack); {
+	locks := blame.LocksOf(s.crash)
+	switch line, _ := locks.Awaited(main.Stack); {
 	case line != "":
-		return s.lockFinding(main.Stack, main.args(), quoted(message.ThreadWaits, line))
+		return s.lockFinding(locks, main.Stack, main.args(), quoted(message.ThreadWaits, line))
 	case main.wait == platform.MessageWait:
 		return s.finding(crash.HangFinding, message.Idle, main.args(), main.evidence())
 	case main.wait != "":
@@ -155,21 +155,10 @@ func (s *scene) notResponding() *crash.Finding {
 }
 
 // lockFinding follows Java locks from the main thread to their holders.
-func (s *scene) lockFinding(main *crash.Stack, args message.Args, evidence message.Message) *crash.Finding {
-	holders := map[string]*crash.Stack{}
-	for i := range s.crash.Stacks {
-		stack := &s.crash.Stacks[i]
-		// A thread in Object.wait prints "locked" for the monitor that it has let go.
-		_, released := waitLine(stack, "waiting on")
-		for _, line := range stack.Waits {
-			if lock := lockPattern.FindString(line); strings.Contains(line, "locked <") && lock != released {
-				holders[lock] = stack
-			}
-		}
-	}
+func (s *scene) lockFinding(locks blame.Locks, main *crash.Stack, args message.Args, evidence message.Message) *crash.Finding {
 	holderOf := func(stack *crash.Stack) *crash.Stack {
-		_, lock := awaitedLock(stack)
-		return holders[lock]
+		_, holder := locks.Awaited(stack)
+		return holder
 	}
 	holder := holderOf(main)
 	if holder == nil {
@@ -182,25 +171,10 @@ func (s *scene) lockFinding(main *crash.Stack, args message.Args, evidence messa
 	for thread := main; thread != nil; thread = holderOf(thread) {
 		if first, again := order[thread]; again {
 			args[message.Count] = len(order) - first
-			line, _ := awaitedLock(holder)
+			line, _ := locks.Awaited(holder)
 			return s.finding(crash.HangFinding, message.Deadlock, args, evidence, quoted(message.HolderWaits, line))
 		}
 		order[thread] = len(order)
 	}
 	return s.finding(crash.HangFinding, message.WaitsForHolder, args, evidence)
-}
-
-// waiting to lock <0x0a1b2c3d> (a java.lang.Object) held by thread 12
-var lockPattern = regexp.MustCompile(`<0x[0-9a-f]+>`)
-
-// awaitedLock returns the line that says which lock a thread is blocked on, and that lock.
-func awaitedLock(stack *crash.Stack) (line, lock string) { return waitLine(stack, "waiting to lock") }
-
-func waitLine(stack *crash.Stack, phrase string) (line, lock string) {
-	for _, line := range stack.Waits {
-		if strings.Contains(line, phrase) {
-			return line, lockPattern.FindString(line)
-		}
-	}
-	return "", ""
 }

@@ -78,7 +78,7 @@ func isManaged(f *crash.Frame) bool {
 		return false
 	}
 	name, _, _ := strings.Cut(f.Printed[0].Function, "(")
-	return strings.Contains(name, ".") && !strings.Contains(name, "::") &&
+	return namesJavaMethod(f) || strings.Contains(name, ".") && !strings.Contains(name, "::") &&
 		(IsArchive(f.Module) || IsMapping(f) || f.Module == "" && (f.Path != "" || f.Status == crash.NoModule))
 }
 
