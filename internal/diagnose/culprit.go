@@ -64,7 +64,7 @@ func (s *scene) addCulprit(f *crash.Finding, c variables.Culprit, sentence messa
 func subject(c variables.Culprit, about blame.Spot) message.Message {
 	args := message.Args{message.Expression: c.Expression}
 	if scope := spotOfScope(c); scope.Function != about.Function {
-		args[message.Function] = scope.Function
+		args[message.Function], args[message.Place] = scope.Function, scope.Place
 	}
 	return [...]message.Key{variables.Itself: message.TheExpression, variables.Inside: message.PointerInside, variables.Vtable: message.VtableOf}[c.Role].With(args)
 }

@@ -15,7 +15,8 @@ type Variable struct {
 	locations []Location
 }
 
-// Location is where a variable is from Start up to End: a location description (2.6).
+// Location is where a variable is from Start up to End: a location description (2.6). GCC
+// writes empty ranges too, which tell where it was between two statements that share an instruction.
 type Location struct {
 	Start, End uint64
 	Expression []byte
@@ -115,7 +116,7 @@ func (v *Variable) Locations() []Location {
 
 // add reads the expression of a list's entry.
 func (v *Variable) add(c *cursor, start, end, size uint64) {
-	if expression := c.block(size); c.err == nil && start < end {
+	if expression := c.block(size); c.err == nil && start <= end {
 		v.locations = append(v.locations, Location{start, end, expression})
 	}
 }

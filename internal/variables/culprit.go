@@ -73,7 +73,7 @@ func (f *frame) ask(questions ...question) Culprit {
 				return c
 			} else if c.Expression != "" {
 				found = &c
-			} else if first.last().levelIsLast {
+			} else if first.last().body.Parent == nil {
 				break
 			}
 		}
@@ -98,7 +98,7 @@ func (n *namer) scopes(yield func(crash.Location) bool) {
 		for level, location := range at.locations {
 			if platform.IsHandWritten(location) && !platform.IsToolchainFile(location.File) {
 				at.see(level)
-				if at.levelIsLast = level == len(at.locations)-1; !yield(location) {
+				if !yield(location) {
 					return
 				}
 			}

@@ -19,6 +19,7 @@ type namer struct {
 	state    *flow.State
 	// visible has the variables in scope, the last declared first.
 	visible []*dwarf.Variable
+	body    *dwarf.Scope // of the visible function
 	// outer is set in a frame that only passes on its caller's words.
 	outer *namer
 
@@ -26,8 +27,6 @@ type namer struct {
 	symbolics map[uint64]*symbolic
 	budget    *int
 	depth     int
-	// levelIsLast is set while the visible function is the one that the others were inlined into.
-	levelIsLast bool
 }
 
 // Limits on the search for one name.
@@ -106,7 +105,7 @@ func (n *namer) number(node *flow.Node) (uint64, bool) {
 
 // see makes the variables of one function of the inline chain visible.
 func (n *namer) see(level int) {
-	n.visible = nil
+	n.visible, n.body = nil, n.levels[level][len(n.levels[level])-1]
 	for _, scope := range n.levels[level] {
 		for _, v := range slices.Backward(scope.Variables()) {
 			isShadowed := slices.ContainsFunc(n.visible, func(inner *dwarf.Variable) bool { return inner.Name() == v.Name() })
@@ -127,9 +126,9 @@ func (n *namer) termOf(v *dwarf.Variable) term {
 	return t
 }
 
-// holdingsAt returns what a variable holds before an instruction.
-func (n *namer) holdingsAt(v *dwarf.Variable, address uint64) []holding {
-	at := remembered(n.symbolics, address, func() *symbolic {
+// symbolicAt returns nil for an instruction that is not reached.
+func (n *namer) symbolicAt(address uint64) *symbolic {
+	return remembered(n.symbolics, address, func() *symbolic {
 		state := n.state
 		if address != n.address {
 			if state = n.analysed.Before(address); state == nil {
@@ -138,6 +137,24 @@ func (n *namer) holdingsAt(v *dwarf.Variable, address uint64) []holding {
 		}
 		return newSymbolic(n.Arch(), n.function, n.analysed, state, address)
 	})
+}
+
+// holdingsAtFirst returns what a parameter was given. GCC may say that of an inlined call's only
+// as "what lies at rdi+8", before any instruction has loaded it. The loads that led to a node tell.
+func (n *namer) holdingsAtFirst(v *dwarf.Variable, node *flow.Node) []holding {
+	first := v.Locations()[0]
+	at := n.symbolicAt(first.Start)
+	if at == nil {
+		return nil
+	}
+	at.latest = node
+	defer func() { at.latest = nil }()
+	return at.holdings(v, first.Expression)
+}
+
+// holdingsAt returns what a variable holds before an instruction.
+func (n *namer) holdingsAt(v *dwarf.Variable, address uint64) []holding {
+	at := n.symbolicAt(address)
 	// A place that is given for all addresses may serve another variable outside this one's scope.
 	if *n.budget--; at == nil || *n.budget < 0 || len(v.Locations()) == 1 && v.Locations()[0].Start == 0 && !v.Scope.Holds(address) {
 		return nil
@@ -166,27 +183,30 @@ func (n *namer) values(v flow.Value, use uint64) (found []name) {
 		}
 	}
 	found = append(found, n.holders(v.Node, use)...)
+	for i := range found {
+		found[i].isParameter = found[i].isParameter && (found[i].text == "this" || n.isPassed(v.Node))
+	}
 	if len(found) < maxCandidates {
 		found = append(found, n.origins(v.Node)...)
 	}
 	return found[:min(len(found), maxCandidates)]
 }
 
-// holders returns the variables that hold a node now, or held it at its use and have not been given another since.
+// holders returns the variables that hold a node now, or held it at its use.
 func (n *namer) holders(node *flow.Node, use uint64) (found []name) {
+	holds := func(h holding) bool { return h.value.Node == node || isNarrowed(h, node) }
 	for _, v := range n.visible {
 		now := n.holdingsAt(v, n.address)
-		holds := func(h holding) bool { return h.value.Node == node || isNarrowed(h, node) }
 		holdings := now
-		if !slices.ContainsFunc(holdings, holds) && use != n.address {
-			holdings = n.holdingsAt(v, use)
+		if use != n.address {
+			holdings = slices.Concat(n.holdingsAt(v, use), now)
 		}
-		if !slices.ContainsFunc(holdings, holds) && v.IsParameter() && len(v.Locations()) > 0 && n.analysed != nil {
-			holdings = n.holdingsAt(v, v.Locations()[0].Start)
+		if v.IsParameter() && len(v.Locations()) > 0 && n.analysed != nil && (use == n.address || !slices.ContainsFunc(holdings, holds)) {
+			holdings = slices.Concat(holdings, n.holdingsAtFirst(v, node))
 		}
-		for _, h := range holdings {
-			hasChanged := slices.ContainsFunc(now, func(later holding) bool { return later.offset == h.offset && later.value.Node != nil && !holds(later) })
-			if !holds(h) || hasChanged {
+		for i, h := range holdings {
+			isRepeat := slices.ContainsFunc(holdings[:i], func(other holding) bool { return other.offset == h.offset && other.value.Equal(h.value) })
+			if !holds(h) || isRepeat || hasChanged(h, now) && !(i == 0 && n.isSameLine(use)) {
 				continue
 			}
 			if t, ok := n.termOf(v).selectPart(part{offset: h.offset, size: int(h.size)}, 0, n.budget); ok {
@@ -195,6 +215,32 @@ func (n *namer) holders(node *flow.Node, use uint64) (found []name) {
 		}
 	}
 	return found
+}
+
+// hasChanged reports whether a variable has since been given another value, so that its name would mislead.
+func hasChanged(then holding, now []holding) bool {
+	return slices.ContainsFunc(now, func(h holding) bool {
+		isSame := h.value.Node == then.value.Node || isNarrowed(h, then.value.Node) || isNarrowed(then, h.value.Node) ||
+			slices.ContainsFunc(then.value.Node.Inputs, h.value.Equal) && h.value.Is(flow.Entry)
+		return h.offset == then.offset && h.value.Node != nil && !isSame
+	})
+}
+
+// isSameLine is true where the compiler has only moved an assignment ahead, as it does with a loop's n = n->next.
+func (n *namer) isSameLine(use uint64) bool {
+	if use == n.address {
+		return false
+	}
+	at := n.Lookup([]uint64{use})[0].Locations
+	return len(at) == len(n.locations) && at[0].Line == n.locations[0].Line && at[0].File == n.locations[0].File
+}
+
+// isPassed reports whether the visible function has a node from its caller.
+func (n *namer) isPassed(node *flow.Node) bool {
+	if n.body.Parent == nil {
+		return node.Kind == flow.Entry
+	}
+	return node.Kind == flow.Entry || node.Kind != flow.Join && !n.body.Holds(node.At)
 }
 
 // isNarrowed reports whether a variable holds as much of a node as it has room for.
@@ -207,6 +253,7 @@ func (n *namer) origins(node *flow.Node) (found []name) {
 	switch node.Kind {
 	case flow.Load:
 		for _, t := range n.objects(node.Operand, node.Size, node.At) {
+			t.isParameter = false
 			found = append(found, name{term: t})
 		}
 	case flow.Narrowed:

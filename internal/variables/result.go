@@ -111,7 +111,7 @@ func (n *namer) accessorResult(call *flow.Node, t term) (term, bool) {
 	default:
 		return term{}, false
 	}
-	t.isSmartContainer, t.isParameter = owner.isSmartTemplate(), owner.isParameter && t.container == ""
+	t.isSmartContainer = owner.isSmartTemplate()
 	return t, true
 }
 

@@ -19,6 +19,8 @@ type symbolic struct {
 	locator
 	state *flow.State
 	nodes []*flow.Node
+	// latest, if set, is the end of a chain of loads that tell what memory holds.
+	latest *flow.Node
 	// offsetBits are the low bits of a number, and those above tell the node.
 	offsetBits, width int
 }
@@ -72,9 +74,18 @@ func (s *symbolic) decode(number uint64) flow.Value {
 	return flow.Value{}
 }
 
-// ReadAt implements crash.Memory for the slots of the frame.
+func (s *symbolic) load(address flow.Value, size int) (flow.Value, bool) {
+	for load := s.latest; load != nil && load.Kind == flow.Load && address.Node != nil && !address.InStack(); load = load.Operand.Node {
+		if load.Operand.Equal(address) && load.Size == size {
+			return flow.Value{Node: load}, true
+		}
+	}
+	return s.state.Slot(address, size)
+}
+
+// ReadAt implements crash.Memory.
 func (s *symbolic) ReadAt(p []byte, address uint64) (int, error) {
-	v, ok := s.state.Slot(s.decode(address), len(p))
+	v, ok := s.load(s.decode(address), len(p))
 	if !ok {
 		return 0, io.ErrUnexpectedEOF
 	}
@@ -104,7 +115,7 @@ func (s *symbolic) holdings(v *dwarf.Variable, expression []byte) (holdings []ho
 			continue
 		case p.kind == inMemory:
 			h.inMemory, h.address = true, s.decode(p.number)
-			h.value, _ = s.state.Slot(h.address, int(h.size))
+			h.value, _ = s.load(h.address, int(h.size))
 		case p.kind == computed:
 			h.value = s.decode(p.number)
 		case p.number < uint64(s.registers.Arch.Roles().PC):
