@@ -80,9 +80,9 @@ func (c *code) followsJump(end uint64) bool {
 	return false
 }
 
-// isBlank reports whether code was overwritten with zeros, as is done to share a file for its symbols alone.
+// isBlank reports whether code was overwritten with zeros or ones, as is done to share a file for its symbols alone.
 func isBlank(code []byte) bool {
-	return len(code) > 0 && !slices.ContainsFunc(code, func(b byte) bool { return b != 0 })
+	return len(code) > 0 && !slices.ContainsFunc(code, func(b byte) bool { return b != 0 && b != 0xff })
 }
 
 // callEnds returns where the call of a caller's address can end. A log that has

@@ -71,6 +71,7 @@ func Crash(c *crash.Crash, accepted library.Accepted, calls library.CallChecker)
 func (u *unwinder) walk(limit int) {
 	f := frame{registers: u.stack.Context(u.arch), foundBy: crash.ByContext, exact: true}
 	f.floor = f.registers.SP()
+	f.registers.Set(u.roles.PC, u.unsigned(f.registers.PC())) // a return whose authentication failed leaves a mark in the pc
 	var frames []frame
 	skipped, switches := 0, 0
 	for more := true; more; {
@@ -159,13 +160,20 @@ func (u *unwinder) trusts(f, caller *frame) bool {
 	case caller.exact:
 		return true
 	case u.isCode(caller.instruction()) || u.isTrampoline(caller.pc()):
-		return m.isChecked() && !f.guessed || u.check(caller, f) > library.NoCall
+		return m.isChecked() && !f.guessed || u.check(caller, f) > library.NoCall || u.isSignalFrame(*caller)
 	case !m.isChecked() || f.guessed:
 		return false
 	case u.hasMap && u.unloadedAt(caller.pc()) == nil:
 		u.note(message.UnwindOverwritten.With(message.Args{message.Thread: u.stack.TID}))
 	}
 	return true
+}
+
+// isSignalFrame also knows a trampoline by its tables, or by what lies above it.
+func (u *unwinder) isSignalFrame(f frame) bool {
+	_, marked := u.signalFrameAt(f.floor, false)
+	caller, _, result := u.applyRule(&f, f.registers)
+	return marked || result == stepped && caller.exact
 }
 
 func (u *unwinder) withoutTables(f *frame) (caller frame, found bool) {

@@ -2,6 +2,10 @@
 // prints the differences. docs/accuracy.md gives the method.
 //
 //	compare [-n COUNT] [-twin FILE] [-show COUNT] [-all] FILE [COMPANION...]
+//
+// Given a core file, it holds the stacks to gdb's.
+//
+//	compare [-sysroot FOLDER] CORE PROGRAM [LIBRARY...]
 package main
 
 import (
@@ -19,11 +23,15 @@ func main() {
 	twin := flag.String("twin", "", "ask llvm-symbolizer about this `file` instead: the same code in a form that it reads")
 	show := flag.Int("show", 10, "how many differences to print")
 	all := flag.Bool("all", false, "also print differences that are explained")
+	sysroot := flag.String("sysroot", "", "the `folder` that has a core's system libraries")
 	flag.Parse()
 	if flag.NArg() == 0 {
 		fmt.Fprintln(os.Stderr, "usage: compare [flags] FILE [COMPANION...]")
 		flag.PrintDefaults()
 		os.Exit(2)
+	}
+	if isCore(flag.Arg(0)) {
+		os.Exit(reportCore(os.Stdout, *sysroot, flag.Args()))
 	}
 	outcome, err := compare(subject{file: flag.Arg(0), companions: flag.Args()[1:], twin: *twin}, *count)
 	if err != nil {
