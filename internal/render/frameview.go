@@ -85,6 +85,7 @@ func frameTags(ctx context.Context, frame *crash.Frame) []frameTag {
 	add(frame.Status != crash.Resolved && frame.Text == "", Caption(ctx, "status", frame.Status), frame.Owner == "" && frame.Status != crash.NoModule)
 	add(origin == crash.FromLog, Caption(ctx, "base", crash.BaseFromLog), false)
 	add(origin == crash.FromReport, message.Label(ctx, "label.from-report"), false)
+	add(frame.FoundBy == crash.ByScan, message.Label(ctx, "label.guess"), true)
 	add(frame.Match == crash.Forced, Caption(ctx, "match", crash.Forced), true)
 	add(frame.Match == crash.ByName && named && origin != crash.FromLog, message.Label(ctx, "label.unchecked"), true)
 	add(frame.BaseFrom == crash.BaseInferred, message.Label(ctx, "label.inferred-address"), false)
@@ -99,6 +100,7 @@ func frameFacts(ctx context.Context, frame *crash.Frame) []fact {
 		{"label.build-id", frame.ID.Build},
 		{"label.in-the-log", frame.Address.String()},
 		{"label.kernel-entry", frame.Entry},
+		{"label.found-by", Caption(ctx, "found", frame.FoundBy)},
 		{"label.looked-up", frame.FileAddress.String()},
 		{"label.load-address", Dotted(frame.Base.String(), Caption(ctx, "base", frame.BaseFrom))},
 		{"label.status", Dotted(Caption(ctx, "status", frame.Status), Caption(ctx, "match", frame.Match))},
