@@ -15,7 +15,7 @@ import (
 func Vet(c *crash.Crash) {
 	c.FromReport, c.Unwinder = true, logs.UnwinderOf(c.Dialect)
 	if c.Dialect == crash.CoreDialect || c.Dialect == crash.MinidumpDialect {
-		c.Unwinder = crash.DumpUnwinder
+		vetUnwound(c)
 	}
 	c.Kind = oneOf(c.Kind, crash.Hang, crash.Trace)
 	c.Access = oneOf(c.Access, crash.Read, crash.Write, crash.Execute)
@@ -36,6 +36,21 @@ func Vet(c *crash.Crash) {
 		vetFrame(f)
 	}
 	platform.Judge(c)
+}
+
+// vetUnwound fills in what a text export leaves unsaid of a dump: a frame with no mark is certain.
+func vetUnwound(c *crash.Crash) {
+	c.Unwinder = crash.DumpUnwinder
+	for _, stack := range c.Stacks {
+		for i := range stack.Frames {
+			switch f := &stack.Frames[i]; {
+			case f.FoundBy == "" && i == 0:
+				f.FoundBy = crash.ByContext
+			case f.FoundBy == "":
+				f.FoundBy = crash.ByCFI
+			}
+		}
+	}
 }
 
 func vetFrame(f *crash.Frame) {
