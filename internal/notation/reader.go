@@ -180,7 +180,7 @@ func (r *Reader) hasFrameIn(module string) bool {
 func isQuote(line string) bool { return strings.HasPrefix(line, strings.TrimSpace(quotePrefix)) }
 
 func isLabel(label string) bool {
-	return slices.Contains([]string{CauseLabel, EvidenceLabel, NextLabel, NoteLabel, messageLabel, logSaysLabel}, label) ||
+	return slices.Contains([]string{CauseLabel, EvidenceLabel, NextLabel, NoteLabel, messageLabel, annotationLabel, logSaysLabel}, label) ||
 		slices.ContainsFunc(facts, func(f fact) bool { return f.label == label })
 }
 
@@ -224,6 +224,8 @@ func (r *Reader) labelled(line string) {
 		c.Notes = append(c.Notes, quotation(value))
 	case messageLabel:
 		c.Message = value
+	case annotationLabel:
+		c.Annotations = append(c.Annotations, crash.ParseAnnotation(value))
 	case logSaysLabel:
 		c.Causes = append(c.Causes, value)
 	default:

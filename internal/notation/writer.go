@@ -91,6 +91,9 @@ func (w *Writer) Facts(c *crash.Crash) {
 	}
 }
 
+// annotationLabel starts the line of one of Crashpad's.
+const annotationLabel = "Recorded"
+
 func (w *Writer) lastWords(c *crash.Crash) {
 	if said := strings.TrimSpace(c.Message); said != "" {
 		lines := strings.SplitN(said, "\n", maxMessageLines+1)
@@ -101,6 +104,9 @@ func (w *Writer) lastWords(c *crash.Crash) {
 		for _, line := range lines[1:] {
 			w.Line(strings.Repeat(" ", labelWidth-len(quotePrefix)), strings.TrimSpace(quotePrefix+Printable(line)))
 		}
+	}
+	for _, a := range c.Annotations {
+		w.Labelled(annotationLabel, Printable(message.Excerpt(a.String())))
 	}
 	for _, cause := range c.Causes {
 		w.Labelled(logSaysLabel, Printable(cause))
