@@ -67,6 +67,9 @@ func (s *scene) abort() *crash.Finding {
 	if caller := blame.SpotOf(s.blamed); caller.Function != "" {
 		evidence = append(evidence, message.CalledFrom.With(caller.Args()))
 	}
+	if pending := s.pendingException(); !pending.IsZero() {
+		evidence = append(evidence, pending)
+	}
 	if len(evidence) == 0 {
 		evidence = append(evidence, quoted(message.ProcessSaid, s.message()))
 	}

@@ -73,12 +73,18 @@ func thrownArgs(stack *crash.Stack) message.Args {
 	return args
 }
 
-// withJava adds to a finding the exception that a JNI call left pending, and asks for a mapping where that would tell most.
-func (s *scene) withJava(f crash.Finding) crash.Finding {
-	pending := slices.IndexFunc(s.crash.Stacks, func(stack crash.Stack) bool { return stack.Role == crash.Related && stack.Thrown != nil })
-	if isTold := slices.ContainsFunc(f.Evidence, func(m message.Message) bool { return m.Key == message.JavaPending }); pending >= 0 && !isTold {
-		f.Evidence = append(slices.Clip(f.Evidence), message.JavaPending.With(thrownArgs(&s.crash.Stacks[pending])))
+// pendingException names the exception that a JNI call left pending, or says nothing.
+func (s *scene) pendingException() message.Message {
+	for i := range s.crash.Stacks {
+		if stack := &s.crash.Stacks[i]; stack.Role == crash.Related && stack.Thrown != nil {
+			return message.JavaPending.With(thrownArgs(stack))
+		}
 	}
+	return message.Message{}
+}
+
+// withJava makes it the next step to add a mapping, as long as the user's first frame needs one.
+func (s *scene) withJava(f crash.Finding) crash.Finding {
 	if f.Next.Key == message.JavaAddMapping { // from an export whose maker had none
 		f.Next = (f.Message.Key + ".next").With(f.Message.Args)
 	}

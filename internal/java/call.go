@@ -89,11 +89,16 @@ func (c *Call) setPlace(text string) bool {
 			if line == -2 { // StackTraceElement's mark of a native method
 				c.File = nativeMethod
 			}
-			extension := path.Ext(c.File)
-			return isClosed && (len(extension) < 2 || !strings.Contains(scriptExtensions, extension+" "))
+			return isClosed && !isScriptPlace(c.File)
 		}
 	}
 	return isClosed && (c.HasSourceFile() || c.IsNative() || c.HasDexPC() || c.MapID() != "" || slices.Contains(placeholders, place))
+}
+
+// isScriptPlace takes what stands before a place's last number. In a script's, that number may be a column.
+func isScriptPlace(file string) bool {
+	extension, _, _ := strings.Cut(path.Ext(file), ":")
+	return strings.Contains(file, "/") || strings.HasPrefix(file, "node:") || len(extension) > 1 && strings.Contains(scriptExtensions, extension+" ")
 }
 
 const nativeMethod = "Native Method"

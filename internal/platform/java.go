@@ -50,7 +50,8 @@ func JavaCall(f *crash.Frame) (java.Call, bool) {
 	if f.Text != "" {
 		return java.ParseFrame(f.Text)
 	}
-	if len(f.Printed) != 1 || !IsManaged(f.Module) && !IsJIT(f.Module) && !IsMapping(f) && (!IsArchive(f.Module) || !f.ID.IsZero()) {
+	inMemory := IsJIT(f.Module) || IsMapping(f) || f.Module == "" && strings.HasPrefix(f.Path, "<anonymous")
+	if len(f.Printed) != 1 || !IsManaged(f.Module) && !inMemory && (!IsArchive(f.Module) || !f.ID.IsZero()) {
 		return java.Call{}, false
 	}
 	if !IsManaged(f.Module) && f.FileAddress.Valid && f.Depth() > crash.TellsNothing { // a library in the APK has answered: Go's names have dots too

@@ -22,7 +22,7 @@ var fixedTexts = map[string]bool{
 
 func (r *copier) frame(f crash.Frame) crash.Frame {
 	f = r.unretraced(f)
-	anonymous := f.Module == "" || f.Status == crash.NoModule && !platform.IsManaged(f.Module)
+	anonymous := f.Module == "" || (f.Status == crash.NoModule || f.Kind == crash.ManagedCode && f.Place.Fileless) && !platform.IsManaged(f.Module)
 	if anonymous && !r.keep[Paths] {
 		f.Module = ""
 	}

@@ -30,8 +30,9 @@ func (r *copier) withoutMappings(libraries []crash.Library) []crash.Library {
 }
 
 func hasRetracedText(c *crash.Crash) bool {
+	isRetraced := slices.ContainsFunc(slices.Collect(c.Frames), func(f *crash.Frame) bool { return crash.IsMappingKey(f.Library) && f.Match != "" })
 	return c.PrintedMessage != "" || slices.ContainsFunc(c.Stacks, func(s crash.Stack) bool {
-		return s.Thrown != nil && s.Thrown.Printed.Message != "" && s.Thrown.Printed.Message != s.Thrown.Message
+		return len(s.Waits) > 0 && isRetraced || s.Thrown != nil && s.Thrown.Printed.Message != "" && s.Thrown.Printed.Message != s.Thrown.Message
 	})
 }
 

@@ -116,7 +116,8 @@ func retraceAbortMessage(c *crash.Crash, said string, replace func(string, java.
 			for _, l := range f.Locations {
 				place := l.File + ":" + strconv.Itoa(l.Line)
 				if l.Line == 0 {
-					place = cmp.Or(l.File, strings.TrimSuffix(text[strings.LastIndexByte(text, '(')+1:], ")"))
+					call, _ := java.ParseFrame(text)
+					place = cmp.Or(l.File, call.File)
 				}
 				lines = append(lines, line[:strings.Index(line, "at ")]+"at "+l.Function+"("+place+")")
 			}

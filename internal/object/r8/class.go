@@ -83,7 +83,7 @@ func (c *Class) parse() {
 		case line[0] == '#':
 			c.isSynthesized = c.isSynthesized || !hasMember && field(line, "id") == synthesizedID
 		case name == "" || !isMethod && strings.Contains(left, "("):
-			c.mapping.Damage = message.MappingBadLine.With(message.Args{message.File: c.mapping.Name, message.Count: c.firstLine})
+			c.mapping.Damage = c.mapping.Damage.Or(message.MappingBadLine.With(message.Args{message.File: c.mapping.Name, message.Count: c.firstLine}))
 			last = nil
 		case !isMethod:
 			_, original := java.SplitName(left[strings.LastIndexByte(left, ' ')+1:])
