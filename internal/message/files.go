@@ -23,7 +23,6 @@ const (
 
 // Formats that are recognised and not read.
 const (
-	FileAppleReport   Key = "file-apple-report"
 	FileStaticLibrary Key = "file-static-library"
 	FilePacked        Key = "file-packed"
 )

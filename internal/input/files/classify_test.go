@@ -94,9 +94,9 @@ func TestKindsByContent(t *testing.T) {
 		{"Java class", "\xca\xfe\xba\xbe\x00\x00\x00\x3d\x00\x1d\x0a\x00\x02\x00\x03", "other file-unknown"},
 		{"universal binary", "\xca\xfe\xba\xbe\x00\x00\x00\x02\x01\x00\x00\x07", "symbols"},
 		{"minidump", "MDMP\x93\xa7\x00\x00", "unsupported file-minidump"},
-		{"Apple .crash", "Incident Identifier: 1\nProcess: Atlas [12]\nCode Type: ARM-64 (Native)\n", "unsupported file-apple-report"},
-		{"Apple .crash, shortened", "Incident Identifier: 1\nThread 0 Crashed:\n", "unsupported file-apple-report"},
-		{"Apple .ips", `{"app_name":"Atlas","bug_type":"309","os_version":"iPhone OS 17.1"}` + "\n{", "unsupported file-apple-report"},
+		{"Apple .crash", "Incident Identifier: 1\nProcess: Atlas [12]\nCode Type: ARM-64 (Native)\n", "text"},
+		{"Apple .crash, shortened", "Incident Identifier: 1\nThread 0 Crashed:\n", "text"},
+		{"Apple .ips", `{"app_name":"Atlas","bug_type":"309","os_version":"iPhone OS 17.1"}` + "\n{", "text"},
 		{"RPM", "\xed\xab\xee\xdb\x03\x00", "unsupported file-packed"},
 		{"7z", "7z\xbc\xaf\x27\x1c\x00\x04", "unsupported file-packed"},
 	} {

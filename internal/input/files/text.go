@@ -8,7 +8,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"epitaph/internal/message"
 	"epitaph/internal/object/r8"
 )
 
@@ -22,8 +21,6 @@ func classifyText(head []byte) format {
 		return format{kind: Mapping}
 	case isExport(text):
 		return format{kind: Export}
-	case isAppleReport(text):
-		return unsupported(message.FileAppleReport)
 	}
 	return format{kind: Text}
 }
@@ -60,14 +57,3 @@ func isExport(text []byte) bool {
 var exportStart = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^\{\s*(?:"schema"\s*:\s*\d|"crashes"\s*:\s*\[\s*\{(?s:.*)"dialect"\s*:)`)
 })
-
-// isAppleReport looks only at how the file starts, since a discussion may quote
-// one beside a crash that we read.
-func isAppleReport(text []byte) bool {
-	has := func(s string) bool { return bytes.Contains(text, []byte(s)) }
-	text = bytes.TrimLeft(text, "- \r\n")
-	if hasAt(text, 0, "{") { // .ips
-		return has(`"bug_type"`) && has(`"os_version"`)
-	}
-	return hasAt(text, 0, "Incident Identifier:", "Translated Report") || hasAt(text, 0, "Process:") && has("\nCode Type:")
-}

@@ -45,6 +45,9 @@ type crashlytics struct {
 
 func (c *crashlytics) read(l *line) response {
 	text := l.text
+	if c.Kind == "" && c.gap <= 2 && len(c.Stacks) <= 1 && showsApple.in(text) {
+		return c.becomeApple().read(l)
+	}
 	if number, frame, ok := c.parseFrame(text); ok {
 		if c.gap > 0 && c.gap <= 2 && number <= 0 && c.depth() > 0 && frame.Text == "" {
 			c.begin(crash.Stack{Title: strings.TrimSuffix(c.heading, ":")})

@@ -9,6 +9,7 @@ import (
 // dialects lists every family of logs. Where several could start a crash at one line, the first does.
 var dialects = []*dialect{
 	&exportDialect,
+	&appleJSONDialect,
 	&sentryEventDialect,
 	&valgrindDialect,
 	&kernelDialect,
@@ -28,6 +29,7 @@ var dialects = []*dialect{
 	&dartDialect,
 	&dartVMDialect,
 	&artDialect,
+	&appleDialect,
 	&crashlyticsDialect,
 	&harmonyDialect,
 	&ascendDialect,

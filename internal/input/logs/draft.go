@@ -269,7 +269,7 @@ func (d *draft) complete() {
 
 func (d *draft) completeStacks() {
 	d.Stacks = slices.DeleteFunc(d.Stacks, func(s crash.Stack) bool { return len(s.Frames) == 0 && !s.Crashed })
-	if first := d.firstStack(); d.Kind != crash.Hang && !d.CrashedStack().Crashed {
+	if first := d.firstStack(); d.Kind != crash.Hang && !slices.ContainsFunc(d.Stacks, func(s crash.Stack) bool { return s.Crashed }) {
 		first.Crashed = true
 	}
 	for i := range d.Stacks {

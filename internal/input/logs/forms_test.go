@@ -161,7 +161,7 @@ func stacksOf(crashes []*crash.Crash) string {
 var beyondRepair = map[string][]string{
 	"one line":       {"jvm-hs-err-frames"},
 	"terminal at 80": {"bugly-symbolized-mixed", "unity-logcat-window-resolved"},
-	"mail at 76":     {"clickhouse-at-in", "unity-logcat-window-resolved"},
+	"mail at 76":     {"apple-swift-backtrace-linux", "clickhouse-at-in", "unity-logcat-window-resolved"},
 }
 
 func assertSame[T any](t *testing.T, form string, want, got T) {

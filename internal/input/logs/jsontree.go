@@ -60,6 +60,7 @@ type jsonScanner struct {
 	inString bool
 	escaped  bool
 	values   int
+	deepest  int // in place of maxJSONDepth
 	tooDeep  int // brackets open past maxJSONDepth
 	wraps    int // closing brackets that nothing opened
 }
@@ -119,7 +120,7 @@ func (s *jsonScanner) endToken() {
 }
 
 func (s *jsonScanner) push() {
-	if value := s.add(""); len(s.open) < maxJSONDepth {
+	if value := s.add(""); len(s.open) < max(maxJSONDepth, s.deepest) {
 		s.open = append(s.open, value)
 	} else {
 		s.tooDeep++

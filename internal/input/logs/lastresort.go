@@ -3,7 +3,6 @@ package logs
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"epitaph/internal/crash"
 )
@@ -46,26 +45,37 @@ func (r *reader) readLastWords(l *line) {
 	r.stackless.read(l, said)
 }
 
-// readJSON hands a line of JSON, as the file has it, to the one dialect that reads its structure.
+// readJSON hands a line of JSON, as the file has it, to the dialects that read its structure.
 func (r *reader) readJSON(l *line) {
+	defer func() {
+		if l.takenBy != nil && l.takenBy.dialect == &appleJSONDialect && l.takenBy.parser.(*appleJSON).isReport {
+			r.appleJSONAt = l.number
+		}
+	}()
 	for _, d := range slices.Backward(r.drafts) {
-		if d.dialect == &sentryEventDialect && !d.ended {
-			if r.offer(d, l) || !d.parser.(*sentryEvent).isSaved {
+		if p, isStructured := d.parser.(interface{ readsSavedJSON() bool }); isStructured && !d.ended {
+			if r.offer(d, l) || !p.readsSavedJSON() {
 				return
 			}
 			r.end(d)
 		}
 	}
 	l.cues = cueOf(slices.Index(dialects, &sentryEventDialect))
+	if containsAny(l.text, appleKeys...) {
+		l.cues |= cueOf(slices.Index(dialects, &appleJSONDialect))
+	}
 	r.open(l, nil)
 }
 
+func (e *sentryEvent) readsSavedJSON() bool { return e.isSaved }
+func (j *appleJSON) readsSavedJSON() bool   { return j.isSaved }
+
 // queueJSON queues a line of JSON as it is, from the first that has a key of a crash service's event.
 func (s *source) queueJSON(text string, number int) {
-	if strings.Contains(text, `\_`) {
+	if containsAny(text, `\_`, `\[`) {
 		text = markdownEscape.replace(text, "$1")
 	}
-	if s.hasEvent = s.hasEvent || containsAny(text, eventKeys...); s.hasEvent {
+	if s.hasEvent = s.hasEvent || containsAny(text, eventKeys...) || containsAny(text, appleKeys...); s.hasEvent {
 		s.ahead = append(s.ahead, &line{text: singleSpaced(text), raw: truncate(text, maxLine), number: number, isJSON: true, split: true, runOn: true})
 	}
 }

@@ -37,13 +37,14 @@ type reader struct {
 	java        javaWatcher
 	hasJava     bool // an exception was yielded
 
-	previous  *crash.Crash   // the latest one yielded
-	weak      []*crash.Crash // kept until there is something better
-	bare      bareLists
-	unknown   unknownStacks
-	stackless stackless
-	recent    recentLines
-	seen      map[string]bool // the identities of the drafts that have one
+	previous    *crash.Crash   // the latest one yielded
+	weak        []*crash.Crash // kept until there is something better
+	bare        bareLists
+	unknown     unknownStacks
+	stackless   stackless
+	recent      recentLines
+	appleJSONAt int             // the latest line of the file that was part of one of Apple's reports in JSON
+	seen        map[string]bool // the identities of the drafts that have one
 }
 
 // readLines gives pass, which may be nil, the lines that are part of no crash.
@@ -77,6 +78,9 @@ func (r *reader) read(l *line) {
 	}
 	if l.isJSON {
 		r.readJSON(l)
+		return
+	}
+	if l.inJSON && l.number == r.appleJSONAt { // its strings hold frames too
 		return
 	}
 	if r.previous == nil {
@@ -232,9 +236,12 @@ func (r *reader) flush() {
 	for len(r.drafts) > 0 && r.drafts[0].ended && !r.stopped {
 		d := r.drafts[0]
 		r.drafts = slices.Delete(r.drafts, 0, 1)
+		if several, ok := d.parser.(*appleJSON); ok {
+			r.drafts = slices.Insert(r.drafts, 0, several.more...)
+		}
 		r.emitJava(r.java.fatalBefore(d.Line, d.frames > 0))
 		switch {
-		case d.discard || d.isExcerptOf(r.previous) || r.seen[d.identity]:
+		case d.discard || d.isExcerptOf(r.previous) || d.isFullReportOf(r.previous) || r.seen[d.identity]:
 		case d.identity != "":
 			r.seen[d.identity] = true
 			r.emit(d.Crash)

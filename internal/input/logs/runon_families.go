@@ -8,6 +8,8 @@ var familyRunOns = []struct {
 	literal      string
 	mark, starts pattern
 }{
+	{" 0x", expect(`(?:^| )\d+ (?:[\w.+-]+\.dylib|CoreFoundation|[A-Z][\w ]*) 0x[0-9a-f]{3,16} (?:0xHEX \+ |[^ ]+ \+ \d|\(Missing UUID)`), expect(appleLineStart)},
+	{"First throw call stack:", expect(`Terminating app|First throw call stack:`), expect(appleLineStart)},
 	{"by 0x", expect(`\b(?:at|by) 0x[0-9A-F]+: `), expect(` ==\d+==|[^=]( )(?:at|by) 0x[0-9A-F]+: `)},
 	{"Binary file ", expect(`Binary file "`), expect(` (?:Binary file "|File "|Fatal Python error|Current thread|Thread 0x|Extension modules)`)},
 	{" line ", expect(`File "[^"]+", line \d+ in |Fatal Python error: `), expect(` (?:File "|Fatal Python error|Current thread|Thread 0x|Extension modules)`)},
@@ -63,7 +65,7 @@ func splitFamilyRunOn(text string) (lines []string) {
 // What wrapped.go needs to know of the same logs.
 var (
 	startsOwnLine = expect(`^(?:goroutine \d|\w[\w./-]*\.[\w.(*)]+\((?:(?:0x|\{|\.\.\.)[^()]*)?\)$|[^ ]+\.(?:go|s):\d+(?: \+0x|$)|File "|Binary file |==\d+==|(?:at|by) 0x[0-9A-F]+: |0xHEX - |` +
-		`Current thread|Thread 0x|=====|\d+ (?:\[\w+\] )*0x[0-9a-f]{16} )`)
+		`\)$|Current thread|Thread 0x|=====|\d+ (?:\[\w+\] )*0x[0-9a-f]{16} )`)
 	endsBeforeTail = expect(`(?:\+0xHEX| [fs]p=0xHEX|Binary file|",|^at [^ ]+|\+ \d+| @)$`)
 	endsInValue    = expect(`\b[fs]p=0x[0-9a-f]*$`)
 	startsTail     = expect(`^(?:\[0xHEX\]$|[fs]p=0x|pc=0x|at [^ ]*\+0x|"/|\([^ ]*wasm|in [^ ]+(?: at |$)|0xHEX(?: in |$))`)
