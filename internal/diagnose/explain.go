@@ -43,6 +43,7 @@ var diagnoses = []func(*scene) *crash.Finding{
 	(*scene).hang,
 	(*scene).appleStop,
 	(*scene).outOfMemory,
+	(*scene).statedCause,
 	(*scene).memoryError,
 	(*scene).appleAccess,
 	(*scene).badJump,
@@ -72,7 +73,7 @@ func Explain(c *crash.Crash, accepted library.Accepted, reader *variables.Reader
 	}
 	s.nameCulprit(own, reader)
 	c.Instructions = s.code.listing()
-	c.Findings = []crash.Finding{s.withDoubts(c, s.withJava(s.withNext(weighReported(c, *own))))}
+	c.Findings = []crash.Finding{s.withDoubts(c, s.withJava(s.withNext(s.withStackStep(weighReported(c, *own)))))}
 	s.annotateRegisters()
 }
 

@@ -44,3 +44,36 @@ const (
 	WasmHasNoCode Key = "wasm-no-code"
 	WasmDamaged   Key = "wasm-damaged"
 )
+
+// The causes that Valgrind, the kernel, a chip or a language's runtime state.
+const (
+	Uninitialized    Finding = "uninitialized"
+	InvalidAccess    Finding = "invalid-access"
+	KernelBug        Finding = "kernel-bug"
+	KernelWarning    Finding = "kernel-warning"
+	KernelStall      Finding = "kernel-stall"
+	KernelSleep      Finding = "kernel-sleep"
+	KernelPanic      Finding = "kernel-panic"
+	FirmwareWatchdog Finding = "firmware-watchdog"
+	FirmwareCacheOff Finding = "firmware-cache"
+	FirmwareIllegal  Finding = "firmware-illegal"
+	NilDereference   Finding = "nil-dereference"
+	GoPanic          Finding = "go-panic"
+	GoDeadlock       Finding = "go-deadlock"
+	ManagedAccess    Finding = "managed-access"
+	SwiftFailure     Finding = "swift-failure"
+	WasmOutOfBounds  Finding = "wasm-out-of-bounds"
+	WasmUnreachable  Finding = "wasm-unreachable"
+	WasmIndirectCall Finding = "wasm-indirect-call"
+)
+
+// How to get a stack, for a crash that printed none.
+const (
+	NextGetStack      Key = "next.get-stack"
+	NextCatchThrow    Key = "next.catch-throw"
+	NextRustBacktrace Key = "next.rust-backtrace"
+	NextRustSymbols   Key = "next.rust-symbols"
+	NextOverflowStack Key = "next.overflow-stack"
+	NextHeapStack     Key = "next.heap-stack"
+	NextPythonStack   Key = "next.python-stack"
+)

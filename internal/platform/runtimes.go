@@ -8,7 +8,8 @@ var (
 		print_address_description* kasan_report* __kasan_report* kasan_check_range kasan_save_* kasan_set_track ubsan_epilogue
 		panic_abort esp_system_abort __assert_func _esp_error_check_failed vApplicationStackOverflowHook
 		FDebug::* FOutputDevice::LogfImpl FOutputDeviceRedirector::* FUnixErrorOutputDevice::* FAndroidErrorOutputDevice::* FGenericPlatformMisc::RaiseException
-		FUnixPlatformMisc::RequestExit* DispatchCheckVerify* CheckVerifyImpl*
+		FUnixPlatformStackWalk::* FLinuxPlatformStackWalk::* FGenericPlatformStackWalk::* FAndroidPlatformStackWalk::* FUnixCrashContext::* FLinuxCrashContext::*
+		CommonUnixCrashHandler CommonLinuxCrashHandler PlatformCrashHandler FUnixPlatformMisc::RequestExit* DispatchCheckVerify* CheckVerifyImpl*
 		DB::Exception::Exception Poco::Exception::Exception DB::abortOnFailedAssertion
 		llvm::sys::PrintStackTrace llvm::sys::RunSignalHandlers llvm::sys::CleanupOnSignal llvm::report_fatal_error llvm::llvm_unreachable_internal
 		_assertionFailure _fatalErrorMessage _swift_stdlib_reportFatalError* swift_reportError swift::fatalError Swift·runtime·failure:*

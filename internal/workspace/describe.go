@@ -116,6 +116,8 @@ func (in *input) whyUnused(verdict message.Message, repeatOf string, crashes int
 		return message.ReportNotNeeded.Say()
 	case repeatOf != "":
 		return message.InputRepeat.With(message.Args{message.OtherFile: repeatOf})
+	case !in.seems.IsZero():
+		return message.InputSeems.With(message.Args{message.File: in.file.Name, message.Term: in.seems})
 	case in.file.Kind == files.Text && !in.isSource() && in.given():
 		return message.InputNoCrash.With(file)
 	case in.file.Kind == files.Text && !in.isSource():

@@ -28,6 +28,7 @@ type input struct {
 	symbols []*library.File
 	mapping *r8.Mapping
 	problem message.Message
+	seems   message.Message // what a text with no crash appears to be
 	// What an export holds.
 	reported []*crash.Crash
 	packed   []export.Symbols
@@ -111,6 +112,9 @@ func (w *Workspace) read(in *input) (err error) {
 		}
 	default:
 		err = logs.Read(meteredReader{in.file.Stream(), &w.meter}, in.keep)
+		if in.given() && len(in.crashes)+len(in.reported) == 0 && !in.isSource() {
+			in.seems = logs.Seems(in.file.Stream())
+		}
 	}
 	return err
 }

@@ -63,7 +63,7 @@ func (e *esp) read(l *line) response {
 		e.done = false
 		return taken
 	}
-	if e.readRegisters(text) {
+	if e.readRegisters(text) || text == "Register dump:" {
 		return taken
 	}
 	if text == "Rebooting..." || strings.HasPrefix(text, "ELF file SHA256:") {

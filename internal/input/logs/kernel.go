@@ -19,7 +19,7 @@ var kernelDialect = dialect{
 		"BUG: ", "kernel BUG at", "Unable to handle kernel", "Internal error: ", "general protection fault", "WARNING: CPU: ", "Kernel panic - ", "Oops: ",
 		"blocked for more than", "UBSAN: ", "divide error: ", "invalid opcode: ", "Call Trace:", "Call trace:", "/0x0", "/0xa", "/0xb", "/0xc", "/0xd", "/0xe", "/0xf",
 	},
-	opens:    []pattern{kernelHeading, kernelOops, expect(`Call [tT]race:$|(?:(?:[RE]IP: (?:\w{4}:)?|pc : |PC is at |epc : )|\[<HEX>\] \(?|\? )?[\w.$]+\+0xHEX/0xHEX\b`)},
+	opens:    []pattern{kernelHeading, kernelOops, expect(`Call [tT]race:$|(?:(?:[RE]IP: (?:\w{4}:)?|pc : |PC is at |epc : )|\[<HEX>\] \(?|\? |(?:\[<HEX>\] \()?[\w.$]+\)? from (?:\[<HEX>\] \()?)?[\w.$]+\+0xHEX/0xHEX\b`)},
 	start:    func(d *draft) parser { return &kernel{draft: d} },
 	patience: 60,
 }
@@ -29,11 +29,13 @@ var (
 		`kernel BUG at |Unable to handle kernel |general protection fault(?:, |: \d)|WARNING: CPU: \d|Kernel panic - not syncing|INFO: task .* blocked for more than|UBSAN: .* in |` +
 		`divide error: \d|invalid opcode: \d).*`)
 	kernelOops  = expect(`(?:\bOops:|Internal error:) .*\[#\d+\]`)
-	kernelFrame = expect(`^(?:<\w+> )?(?:\[<(HEX)>\] \(?)?(\? )?([\w.$]+)\+(0xHEX)/(0xHEX)(?: \[([\w-]+)(?: ([0-9a-f]{16,}))?\])?(?:\)| [^ ]+:\d+| \(\w+\)| SS:ESP .*)?(?: from .*)?$`)
+	kernelFrame = expect(`^(?:<\w+> )?(?:\[<(HEX)>\] \(?)?(\? )?([\w.$]+)\+(0xHEX)/(0xHEX)(?: \[([\w-]+)(?: ([0-9a-f]{16,}))?\])?(?:\)| [^ ]+:\d+| \(\w+\)| SS:ESP .*)?$`)
+	// [<c01f3218>] (seq_vprintf) from [<c01f32a0>] (seq_printf+0x3c/0x5c), and from 5.15 with no addresses or brackets
+	kernelARMFrame = expect(`^((?:\[<HEX>\] \()?[\w.$+/]+(?: \[[\w-]+\])?\)?) from (.*\+0xHEX/0x.*)`)
 	// RIP: 0010:name+0x5b/0x1c0, pc : name+0x5b/0x1c0, and of old RIP: 0010:[<ffffffff81012345>] [<ffffffff81012345>] name+0x5b/0x1c0
 	kernelPC       = expect(`^(?:[RE]IP:? (?:00[16]0:)?(?:\[<HEX>\] )??|e?pc : |PC is at |EIP is at |IP: |NIP (?:\[HEX\] )?)((?:\[<HEX>\] )?[\w.$]+\+0x.*)`)
 	kernelAddress  = expect(`(?:address:?|dereference at|request at|for address:?| at addr) (?:0x)?(HEX|\(null\))(?: |:|$)`)
-	kernelAccess   = expect(`^#PF: \w+ (read|write|instruction fetch)|^(Read|Write) of size \d+ at addr|\bWnR = ([01])`)
+	kernelAccess   = expect(`^#PF: \w+ (read|write|instruction fetch)|^(Read|Write) of size \d+ at addr|\bWnR = ([01])| when (read|write)$`)
 	kernelTask     = expect(`\bPID: (\d+) [cC]omm: (.+?) (?:Kdump: \w+ )?(?:Not tainted|Tainted:[A-Z ]*?) ?(\d[^ ]*)(?:.* ([0-9a-f]{40})$)?`)
 	kernelHeapTask = expect(`^(?:(Allocated)|Freed) by task (\d+)`)
 	// RSP: 0018:ffffb41c80e37c10 EFLAGS: 00010246
@@ -55,6 +57,13 @@ func (k *kernel) read(l *line) response {
 	text := l.text
 	if m := kernelPC.match(text); m != nil {
 		return k.readPC(m[1])
+	}
+	// 32-bit ARM prints each frame with its caller, and only old versions give the first an offset.
+	if m := kernelARMFrame.match(text); m != nil {
+		if frame, _, ok := k.parseFrame(m[1]); ok && k.frames == 0 {
+			k.add(frame)
+		}
+		text, k.inTrace = m[2], k.inTrace || k.gap == 0
 	}
 	if frame, isGuess, ok := k.parseFrame(text); ok {
 		if k.frames > 0 && !k.inTrace && k.hasTrace {
@@ -145,12 +154,9 @@ func (k *kernel) readHeader(text string) (known bool) {
 		}
 		k.addCause(m[0])
 		k.fatal, known = true, true
-		if strings.HasPrefix(m[0], "INFO: task") {
-			k.Kind = crash.Trace
-		}
 	}
 	if m := kernelAccess.match(text); m != nil {
-		k.Access, known = map[string]crash.Access{"r": crash.Read, "0": crash.Read, "w": crash.Write, "1": crash.Write, "i": crash.Execute}[strings.ToLower(m[1] + m[2] + m[3])[:1]], true
+		k.Access, known = map[string]crash.Access{"r": crash.Read, "0": crash.Read, "w": crash.Write, "1": crash.Write, "i": crash.Execute}[strings.ToLower(m[1] + m[2] + m[3] + m[4])[:1]], true
 	}
 	if m := kernelAddress.match(text); m != nil && known && !k.FaultAddress.Valid {
 		k.FaultAddress = hexAddr(strings.Replace(m[1], "(null)", "0", 1))

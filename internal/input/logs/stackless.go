@@ -19,6 +19,7 @@ var (
 		`(?: ?\(core dumped\)|: \d+$|$| \.?/|\)$)`)
 	// Signal 11 as cargo, systemd, Python's subprocess and make report it.
 	runnerReport = expect(`\(signal: \d+, (SIG[A-Z]+)|code=(?:dumped|killed), status=\d+/(SEGV|ABRT|BUS|ILL|FPE|TRAP)\b|died with <Signals\.(SIG[A-Z]+)|` +
+		`(?:terminated|killed|exited) (?:by|on|with|due to) signal:? (\d+)\b|` +
 		`^make(?:\[\d+\])?: \*\*\* .*\] (Segmentation fault|Aborted|Illegal instruction|Bus error)`)
 	finalWords = expect(`^(?:terminate called|(?:libc\+\+abi(?:\.dylib)?: )?terminating |thread '.*' (?:\(\d+\) )?(?:panicked at|has overflowed)|fatal runtime error: |` +
 		`memory allocation of \d|\*\*\* |(?:free|malloc|realloc|munmap_chunk|malloc_consolidate)\(\): |double free or corruption|corrupted (?:double|size)|` +
@@ -65,7 +66,7 @@ func reportedSignal(text string) string {
 		if m[2] != "" {
 			return "SIG" + m[2]
 		}
-		return m[1] + m[3] + signalDescribed(m[4])
+		return m[1] + m[3] + signalNumbered(m[4]) + signalDescribed(m[5])
 	}
 	// Many programs print "Aborted" or "Abort" as they give up, with no signal.
 	if m := shellReport.match(text); m != nil && (m[0] != m[1] || !strings.HasPrefix(strings.ToLower(m[1]), "abort")) {

@@ -81,7 +81,7 @@ func (u *unknownStacks) start(first, second *line, above recentLines) bool {
 
 // sharesStart is a first, cheap test of similarity.
 func sharesStart(a, b string) bool {
-	return a != "" && b != "" && (a[0] == b[0] || isWordByte(a[0]) && isWordByte(b[0]) || strings.ContainsAny(a[:1]+b[:1], "/<("))
+	return a != "" && b != "" && (a[0] == b[0] || isWordByte(a[0]) && isWordByte(b[0]) || strings.ContainsAny(a[:1]+b[:1], "/<(_") || looseNameAt.in(b))
 }
 
 // extend reports whether it has dealt with the line: it is a frame of the run, or blank, or another process's.
@@ -145,9 +145,9 @@ func (l *looseLine) index() int {
 }
 
 var (
-	stackHeading = expect(`(?i)(?:back ?|stack[ _-]?|call ?)trace|call[ _-]?stack|stack ?(?:dump|frames|unwind)|trace ?back|\bstack\W*$|\bframes\W*$|堆栈|调用栈`)
+	stackHeading = expect(`(?i)(?:back ?|stack[ _-]?|call ?)trace|call[ _-]?stack|stack ?(?:dump|frames|unwind)|trace ?back|\bstack\W*$|\bframes(?:\W*$|: )|\bbt$|堆栈|调用栈`)
 	crashWords   = expect(`\bSIG(?:SEGV|ABRT|BUS|ILL|FPE|TRAP)\b|(?i:\b(?:segmentation (?:fault|violation)|segfault|fatal|panic(?:ked)?|abort(?:ed|ing)|` +
-		`assert(?:ion)?(?: \S+)* fail\w*|crash(?:ed)?|signal:? #?\d+|access violation|bus error|illegal instruction|(?:unhandled|uncaught) exception|hard ?fault)\b)`)
+		`assert(?:ion)?(?: \S+)* fail\w*|crash(?:ed)?|signal:? #?\d+|access violation|bus error|illegal instruction|(?:unhandled|uncaught) exception|hard ?fault|\w+sanitizer)\b)`)
 	looseSignal = expect(`\b(SIG(?:SEGV|ABRT|BUS|ILL|FPE|TRAP|SYS))\b|(?i:(segmentation fault|segmentation violation|bus error|illegal instruction|floating.point exception)|\bsig(?:nal|no)?[ :=#(]+(\d\d?)\b)`)
 	looseFault  = expect(`(?i:(?:fault(?:ing)? ?|si_|at |accessing )addr(?:ess)?|\baddr|\baddress)[ :=]+(0xHEX|\(nil\))`)
 	// The outermost frames of a program or a thread.
@@ -172,7 +172,7 @@ func (u *unknownStacks) end() {
 	for _, l := range u.between {
 		below = append(below, *l)
 	}
-	hasHeading := says(stackHeading, above[max(0, len(above)-headingLines):])
+	hasHeading := says(stackHeading, above[max(0, len(above)-headingLines):]) || stackHeading.in(run[0].head)
 	isNearCrash := says(crashWords, above[max(0, len(above)-2*headingLines):]) || says(crashWords, below)
 	// "And sometimes this one:" leads to another list like the one before.
 	hasHeading = hasHeading || len(u.found) > 0 && sharesFrame(u.found[len(u.found)-1], d)
@@ -183,7 +183,10 @@ func (u *unknownStacks) end() {
 	if slices.ContainsFunc(run, func(l *looseLine) bool { return l.addresses != nil || l.offset.Valid || l.into.Valid }) {
 		d.note(message.LogFormatUnknown.Say())
 	} else {
-		d.Dialect, d.fallbackMessage = namesDialect.name, ""
+		d.Dialect = namesDialect.name
+	}
+	if d.Dialect == namesDialect.name && d.Signal == "" {
+		d.fallbackMessage = "" // it is prose
 	}
 	u.found, u.parsed = append(u.found, d), u.parsed-len(run)
 }
@@ -223,7 +226,7 @@ func isStack(run []*looseLine, frames []crash.Frame, hasHeading, isNearCrash boo
 	endsLikeStack := false
 	for i, l := range run {
 		f := &frames[i]
-		if f.Address.Valid && (f.Module != "" || len(f.Printed) > 0 && (l.symbol != "" || l.place != "")) || l.into.Valid {
+		if f.Address.Valid && (f.Module != "" || len(f.Printed) > 0 && (l.symbol != "" || l.place != "")) || l.into.Valid || l.offset.Valid || l.place != "" && looseNameAt.in(l.text) {
 			located++
 		}
 		if l.symbol != "" {
@@ -241,15 +244,17 @@ func isStack(run []*looseLine, frames []crash.Frame, hasHeading, isNearCrash boo
 	if most(nearby) && len(run) > 2 {
 		return false // instructions, or words of memory
 	}
+	// Frames count up from about 0, or down to it.
+	isCounted := 2*counted >= len(run)-1 && counted > 0 && min(run[0].index(), run[len(run)-1].index()) <= 2 && (len(run) > 2 || run[0].index() == 0)
 	signs := 0
-	for _, sign := range []bool{hasHeading, isNearCrash, most(counted) && len(run) > 2, endsLikeStack, most(located) && len(run) > 2} {
+	for _, sign := range []bool{hasHeading, isNearCrash, isCounted, endsLikeStack, most(located) && (len(run) > 2 || isCounted)} {
 		if sign {
 			signs++
 		}
 	}
 	if !slices.ContainsFunc(frames, func(f crash.Frame) bool { return f.Address.Valid || f.Logged().Offset.Valid }) {
 		// Names alone are in every source file and manual.
-		return most(named) && strings.Count(run[0].text+run[1].text, "::") > 0 && (hasHeading || isNearCrash) && (signs >= 2 || hasHeading && len(run) > 2)
+		return most(named) && (strings.Contains(run[0].text+run[1].text, "::") || run[0].place+run[0].path != "") && (hasHeading || isNearCrash) && (signs >= 2 || len(run) > 2 && hasHeading)
 	}
 	return signs >= 2 || hasHeading && len(run) > 2
 }

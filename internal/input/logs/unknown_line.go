@@ -28,15 +28,22 @@ const (
 
 var (
 	looseBuildID = expect(`[(\[]?(?i:build[ _-]?id)[:=]? ?([0-9a-f]{16,64})[)\]]?`)
-	loosePlace   = expect(`([\w./+@~-]+\.(?:c|cc|cpp|cxx|h|hh|hpp|hxx|inc|inl|tcc|S|s|rs|go|zig|swift|m|mm|d|f90|cu|nim|cr|pas|ml))(?::| : |,? line |\()(\d+)(?::\d+)?`)
+	loosePlace   = expect(`([\w./+@~-]+\.(?:c|cc|cpp|cxx|h|hh|hpp|hxx|inc|inl|tcc|S|s|rs|go|zig|swift|m|mm|d|f90|cu|nim|cr|pas|ml|jl))(?::| : |,? line |\()(\d+)(?::\d+)?`)
 	// libquill.so+0x1c4d1, libquill.so(+0x1c4d1), libquill.so + 0x1c4d1, and quilld+0x1c4d1 in brackets
 	looseModuleOffset = expect(`(` + moduleFile + `)["']?(?: ?\(? ?\+ ?|@| offset[ :=]+)(0xHEX)\)?`)
 	looseModule       = expect(moduleFile)
+	looseLibrary = expect(`[\w./+!@~=-]+\.so\b(?:\.[\d.]*\d)?`)
+	// A debugger's arguments, and the registers that are printed beside a pc.
+	looseValues = expect(`\(\w+=.*\)|\b(?:[fsb]p|lr|frame)[=:] ?0xHEX(?: (?:[fsb]p|lr)[=:] ?0xHEX)*`)
 	looseFunction     = expect(`(\b_[ZR][\w.$]+|` + qualifiedName + `(?:\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)(?: const)?)?|\b[A-Za-z_]\w*\((?:[\w:][\w:<>,*& ]*)?\))` +
 		`(?:\)? ?\+ ?(0xHEX|\d+)\b)?|\b([A-Za-z_][\w.$@]*) ?\+ ?(0xHEX|\d+)\b`)
 	looseAddress = expect(`\b(?:0[xX]([0-9a-fA-F]{3,16})|([0-9a-f]{8}|[0-9a-f]{12}|[0-9a-fA-F]{16}))\b`)
-	// Source code, a range of addresses, the output of ldd, a URL, a UUID.
-	notAFrame = expect(`[;{,]$| = | == |=> |://|\b(?:0x)?[0-9a-f]{6,} ?- ?(?:0x)?[0-9a-f]{4,}\b|^(?:#include|#define|import |return |case )`)
+	// Julia: quill_open at /src/open.c:12, or at /usr/lib/libquill.so (unknown line)
+	looseNameAt = expect(`^([^ ]+) at \.?/`)
+	// The place of the call that logged the line: [./source/server/backtrace.h:98]
+	loggerPlace = expect(`^.*?\.\w+:\d+\] `)
+	// Source code, a range of addresses, the output of ldd, a URL, a UUID, disassembly.
+	notAFrame = expect(`[;{,]$| = | == |=> |://|\b(?:0x)?[0-9a-f]{6,} ?- ?(?:0x)?[0-9a-f]{4,}\b|^[0-9a-f]+: (?:[0-9a-f]{2} |[0-9a-f]{4,8} [a-z]+ )|<[^ ]*\+(?:0x)?HEX>(?::|$)|\+\d+\(\w+\)|^//|^/\*|^(?:#include|#define|import |return |case )`)
 )
 
 // mayBeLooseFrame spares nearly every line the patterns.
@@ -51,6 +58,8 @@ func mayBeLooseFrame(text string) bool {
 			continue
 		case i == 0:
 		case c == 'x' && text[i-1] == '0', c == ':' && text[i-1] == ':', c == 'Z' && text[i-1] == '_', c == ')' && text[i-1] == '(', c == '+':
+			return true
+		case c == '/' && (strings.HasSuffix(text[:i], " at ") || strings.HasSuffix(text[:i], " at .")):
 			return true
 		}
 		run = 0
@@ -81,6 +90,13 @@ func parseLooseLine(l *line) *looseLine {
 		text, first = text[:span[0]]+strings.Repeat("\x00", span[1]-span[0])+text[span[1]:], min(first, span[0])
 		return groups
 	}
+	if m := loggerPlace.match(text); m != nil && !looseAddress.in(m[0]) && mayBeLooseFrame(text[len(m[0]):]) {
+		text = strings.Repeat(" ", len(m[0])) + text[len(m[0]):]
+	}
+	if m := looseNameAt.match(text); m != nil && !looseAddress.in(m[1]) && !strings.HasPrefix(m[1], "_Z") {
+		loose.symbol, first, text = m[1], 0, strings.Repeat(" ", len(m[1]))+text[len(m[1]):]
+	}
+	text = looseValues.regexp().ReplaceAllStringFunc(text, func(s string) string { return strings.Repeat(" ", len(s)) })
 	if m := take(looseBuildID); m != nil {
 		loose.buildID = m[1]
 	}
@@ -89,10 +105,12 @@ func parseLooseLine(l *line) *looseLine {
 	}
 	if m := take(looseModuleOffset); m != nil {
 		loose.path, loose.offset = m[1], hexAddr(m[2])
+	} else if m := take(looseLibrary); m != nil {
+		loose.path = m[0]
 	} else if at := looseModule.index(text); at == 0 || at > 0 && !isWordByte(text[at-1]) {
 		loose.path = take(looseModule)[0]
 	}
-	if m := take(looseFunction); m != nil {
+	if m := take(looseFunction); m != nil && loose.symbol == "" {
 		loose.symbol, loose.into = m[1]+m[3], offsetAddr(m[2]+m[4])
 	}
 	// Eight decimal digits may be a date or a count, unless zeros pad them.
@@ -115,7 +133,7 @@ const maxLooseAddresses = 3
 
 var (
 	looseWord   = expect(`[A-Za-z_][\w.$-]*`)
-	fillerWords = strings.Fields("at in from pc ip sp fp bp addr address offset frame func function module lib symbol sym unknown null line file inlined inline by called n a")
+	fillerWords = strings.Fields("at in from pc ip sp fp bp addr address offset frame func function module lib symbol sym unknown null line file inlined inline by called n a discriminator")
 )
 
 // plainWords returns the words of text that may be a C function's or a program's name.
@@ -144,6 +162,11 @@ func (l *looseLine) frame(words []string) crash.Frame {
 	// quilld+0x1c4d1 is too far into a function, and is in the same place of its page as the address.
 	if path == "" && into.Valid && plainName.in(symbol) && len(l.addresses) > 0 && into.Value >= 0x1000 && (l.addresses[0].Value-into.Value)%0x1000 <= 1 {
 		symbol, into, path, offset = "", crash.Addr{}, symbol, into
+	}
+	// A word before the address and a name after it are columns, as in "2 quilld 0x55d0c66c1ca8 main + 92".
+	if column := strings.Fields(l.head); path == "" && len(l.addresses) > 0 && len(words) > 0 && len(column) > 0 && column[len(column)-1] == words[0] &&
+		(symbol != "" && strings.Index(l.text, symbol) > len(l.head) || symbol == "" && len(words) == 2 && !strings.Contains(l.head, words[1])) {
+		path, words = words[0], words[1:]
 	}
 	if symbol == "" && len(words) == 1 {
 		symbol = words[0]

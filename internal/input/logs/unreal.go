@@ -13,11 +13,11 @@ import (
 var unrealDialect = dialect{
 	name: "unreal",
 	cues: []string{
-		"[Callstack]", "][ 0]Log", "][0]Log", "=== Critical error", "CommonUnixCrashHandler", "Unhandled Exception: ", "[File:", "Handled ensure", "!UnknownFunction", "![Unknown]",
+		"[Callstack]", "][ 0]Log", "][0]Log", "=== Critical error", "xCrashHandler: ", "Unhandled Exception: ", "[File:", "Handled ensure", "!UnknownFunction", "![Unknown]",
 		"-Shipping!", "-Test!", "-DebugGame!", "Editor!", "Server!", ".so!", ".dll!", ".exe!", "() [", ")!F", ")!U", ")!A", " 0x0000",
 	},
 	opens: []pattern{
-		expect(`=== (?:Critical error|Handled ensure): ===|CommonUnixCrashHandler: Signal=|Unhandled Exception: (?:SIG|EXCEPTION_|0x[0-9a-f]{8})`), unrealCheck,
+		expect(`=== (?:Critical error|Handled ensure): ===|Common(?:Unix|Linux)CrashHandler: Signal=|Unhandled Exception: (?:SIG|EXCEPTION_|0x[0-9a-f]{8})`), unrealCheck,
 		expect(`\[Callstack\] |\b0x[0-9a-fA-F]{16} [^ !]+![^ ].*(?: \[[^\[\]]*\]|\(\+?0xHEX\))$|[\w.+-]+![^ ].* \[(?:/|[A-Za-z]:\\)[^\[\]]+:\d+\]$|[\w.+-]+!UnknownFunction\b`),
 	},
 	start:    func(d *draft) parser { return &unreal{d} },
@@ -31,7 +31,7 @@ var (
 	unrealCheck = expect(`(?:Assertion failed|Fatal error|LowLevelFatalError|Ensure condition failed):? .*\[File:.*\] \[Line: \d+\].*`)
 	// Unhandled Exception: SIGSEGV: invalid attempt to read memory at address 0x0000000000000048
 	unrealException = expect(`Unhandled Exception: (SIG[A-Z]+)(?:.*? (read|writ)\w*)?(?:.* (0xHEX))?`)
-	unrealSignal    = expect(`CommonUnixCrashHandler: Signal=(\d+)|^Signal (\d+) caught`)
+	unrealSignal    = expect(`Common(?:Unix|Linux)CrashHandler: Signal=(\d+)|^Signal (\d+) caught`)
 	unrealForms     = []frameForm{
 		// Android: 0x00000071C4A3B2D0 libUnreal.so(0x0000000009A3B2D0)!FKiteRig::Tension(float) []
 		form(crash.FileRelative, `^0x(?P<absolute>HEX) (?P<path>[^ !]+)\(0x(?P<relative>HEX)\)!(?P<symbol>.*?)(?: \[(?P<place>[^\[\]]*)\])?$`),
@@ -44,6 +44,8 @@ var (
 		form("", `^0x(?P<absolute>HEX) (?P<path>[^ !]+|`+imageName+`)!(?P<symbol>.*?)(?: \[(?P<place>[^\[\]]*)\])?$`),
 		form("", `^(?P<path>[\w.+-]+)!(?P<symbol>[^ ].*?)(?: \[(?P<place>[^\[\]]*)\])?$`),
 		form("", `^0x(?P<absolute>[0-9a-fA-F]{16}) (?:UnknownFunction|\[Unknown\]\(\))(?: \[\])?$`),
+		// Up to 4.19: 06 0x00007fd7774bf768 FMallocBinned::Free(void*)
+		form("", `^\d+ 0x(?P<absolute>[0-9a-f]{16}) (?P<symbol>.*?)(?: \[(?P<place>[^\[\]]*)\])?$`),
 	}
 )
 
@@ -55,6 +57,9 @@ func (u *unreal) read(l *line) response {
 		text = text[at+len("[Callstack] "):]
 	}
 	if _, frame, ok := parseFrame(unrealForms, text); ok {
+		if named, ok := parseGlibcFrame(text); ok { // where it could not demangle a name
+			frame = named
+		}
 		return u.addFrame(frame)
 	}
 	if u.frames > 0 {
@@ -99,13 +104,13 @@ func (u *unreal) addFrame(frame crash.Frame) response {
 	switch frame.Role = crash.Return; {
 	case steppedBackAlone(&frame):
 		frame.Role = crash.Call
-	case u.frames == 0 && (u.FaultAddress.Valid || u.OS == platform.Windows && u.Signal != "") && u.Message == "":
+	case u.frames == 0 && (u.FaultAddress.Valid || u.OS == platform.Windows && u.Signal != "") && u.Message == "" && !containsAny(frame.Logged().Symbol, "StackWalk", "Crash"):
 		frame.Role = crash.Exact
 	}
 	if platform.HasDrive(frame.Logged().File) {
 		u.OS = cmp.Or(u.OS, platform.Windows)
 	}
-	if frame.Basis == crash.FileRelative {
+	if frame.Basis == crash.FileRelative && !strings.Contains(frame.Path, "/") {
 		u.OS = cmp.Or(u.OS, platform.Android)
 	}
 	return u.addNumbered(unnumbered, frame)

@@ -20,7 +20,7 @@ var wasmDialect = dialect{
 		wasmTrap, expect(`(?:error while executing at )?wasm backtrace:$`),
 		expect(`(?:\bat (?:.* \()?|[^ ]+ @ )?[^ ]*(?:wasm-function\[\d+\]|\.wasm:0xHEX)`),
 	},
-	start:      func(d *draft) parser { return &wasm{d} },
+	start:      func(d *draft) parser { return &wasm{draft: d} },
 	patience:   3,
 	persistent: true, // Python has a RuntimeError too, and it must end no other crash
 }
@@ -39,7 +39,10 @@ var (
 	v8ModuleHash = expect(`(?:^|-)[0-9a-f]{8}$`)
 )
 
-type wasm struct{ *draft }
+type wasm struct {
+	*draft
+	isRepeated bool
+}
 
 func (w *wasm) read(l *line) response {
 	text := l.text
@@ -50,6 +53,11 @@ func (w *wasm) read(l *line) response {
 	}
 	if _, trap, found := strings.Cut(text, "wasm trap: "); found && w.Message == "" {
 		w.say("wasm trap: " + trap)
+		return taken
+	}
+	// Under an error's own stack, Chrome's console lists the same frames again, and those of the tasks that led to it.
+	if strings.Contains(text, " @ ") && (w.isRepeated || w.gap == 0 && strings.Contains(string(w.log[max(0, len(w.log)-maxLooseLine):]), " at ")) {
+		w.isRepeated = true
 		return taken
 	}
 	if w.gap > 0 && w.frames > 0 {
@@ -110,7 +118,7 @@ func parseWasmFrame(text string) (number int, frame crash.Frame, ok bool) {
 }
 
 func (w *wasm) finish() {
-	if w.discard = w.ABI == ""; w.discard || w.Message != "" {
+	if w.discard = w.ABI == ""; w.discard {
 		return
 	}
 	// Emscripten's aborts and Rust's panics come as a plain Error.
@@ -119,9 +127,7 @@ func (w *wasm) finish() {
 			w.fallbackMessage = m[0]
 		}
 	}
-	if w.stack().Frames[0].Text == "" && !w.stack().Frames[0].Address.Valid {
-		w.missing = message.LogHasNoWasmOffsets
-	}
+	w.missing = message.LogHasNoWasmOffsets
 }
 
 var scriptError = expect(`\b[A-Z]\w*Error: .+|\bAborted\(.*`)
