@@ -32,10 +32,10 @@ var (
 	// libquill.so+0x1c4d1, libquill.so(+0x1c4d1), libquill.so + 0x1c4d1, and quilld+0x1c4d1 in brackets
 	looseModuleOffset = expect(`(` + moduleFile + `)["']?(?: ?\(? ?\+ ?|@| offset[ :=]+)(0xHEX)\)?`)
 	looseModule       = expect(moduleFile)
-	looseLibrary = expect(`[\w./+!@~=-]+\.so\b(?:\.[\d.]*\d)?`)
+	looseLibrary      = expect(`[\w./+!@~=-]+\.so\b(?:\.[\d.]*\d)?`)
 	// A debugger's arguments, and the registers that are printed beside a pc.
-	looseValues = expect(`\(\w+=.*\)|\b(?:[fsb]p|lr|frame)[=:] ?0xHEX(?: (?:[fsb]p|lr)[=:] ?0xHEX)*`)
-	looseFunction     = expect(`(\b_[ZR][\w.$]+|` + qualifiedName + `(?:\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)(?: const)?)?|\b[A-Za-z_]\w*\((?:[\w:][\w:<>,*& ]*)?\))` +
+	looseValues   = expect(`\(\w+=.*\)|\b(?:[fsb]p|lr|frame)[=:] ?0xHEX(?: (?:[fsb]p|lr)[=:] ?0xHEX)*`)
+	looseFunction = expect(`(\b_[ZR][\w.$]+|` + qualifiedName + `(?:\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)(?: const)?)?|\b[A-Za-z_]\w*\((?:[\w:][\w:<>,*& ]*)?\))` +
 		`(?:\)? ?\+ ?(0xHEX|\d+)\b)?|\b([A-Za-z_][\w.$@]*) ?\+ ?(0xHEX|\d+)\b`)
 	looseAddress = expect(`\b(?:0[xX]([0-9a-fA-F]{3,16})|([0-9a-f]{8}|[0-9a-f]{12}|[0-9a-fA-F]{16}))\b`)
 	// Julia: quill_open at /src/open.c:12, or at /usr/lib/libquill.so (unknown line)
