@@ -60,7 +60,9 @@ type Candidate struct {
 	ABI      arch.Arch
 	Contents Contents
 	Used     bool
-	Verdict  message.Message // why it was used, or why not
+	// FromBundle marks symbols that their maker sent in a symbol bundle.
+	FromBundle bool
+	Verdict    message.Message // why it was used, or why not
 }
 
 // Contents says how much a symbol file can tell.

@@ -26,6 +26,8 @@ type File struct {
 	Name string
 	// FoundIn says where a file was found that the user did not give. Only its id may lead to it.
 	FoundIn message.Key
+	// FromBundle marks symbols that their maker sent in a symbol bundle.
+	FromBundle bool
 
 	size     int64
 	parent   *File // the host of an embedded module
@@ -105,7 +107,8 @@ func (f *File) Candidate(used bool, contents crash.Contents, verdict message.Mes
 		verdict = f.FoundIn.Say()
 	}
 	// The sentence stands beside the file's name, so it need not repeat it.
-	return crash.Candidate{File: f.Name, BuildID: f.ID().Build, ABI: f.Arch(), Contents: contents, Used: used, Verdict: verdict.With(message.Args{message.File: ""})}
+	verdict = verdict.With(message.Args{message.File: ""})
+	return crash.Candidate{File: f.Name, BuildID: f.ID().Build, ABI: f.Arch(), Contents: contents, Used: used, FromBundle: f.FromBundle, Verdict: verdict}
 }
 
 // Concurrently calls read for each file, which hides the latency of reads in the browser.

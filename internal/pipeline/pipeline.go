@@ -27,6 +27,8 @@ type Inputs struct {
 	match.Inputs
 	Mappings []*r8.Mapping
 	Scope    crash.Scope
+	// Whole, if set, is the report on the same crashes with no scope. They keep its kinds of cause.
+	Whole *crash.Report
 	// Progress, if set, is called as each step goes on.
 	Progress func(step message.Message, done, total int)
 }
@@ -60,6 +62,9 @@ func Run(logged, reported []*crash.Crash, in Inputs) *crash.Report {
 		platform.Judge(c)
 		reader.Offer(c, in.Scope)
 		diagnose.Explain(c, accepted, reader)
+		if in.Whole != nil {
+			diagnose.KeepCause(c, in.Whole.Crashes[i])
+		}
 		c.Signature, c.Release = group.Signature(c), group.Release(c)
 	}
 	r.Groups = group.Crashes(r.Crashes)

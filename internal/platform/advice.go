@@ -60,6 +60,8 @@ func (a Advisor) NoLines(found []crash.Location) message.Message {
 		lack = message.IsStripped
 	}
 	switch {
+	case file.FromBundle:
+		step = message.AskMaker
 	case step == message.PullFromDevice:
 		step = message.AskSystemMaker
 	case a.Module.Owner == "" && slices.ContainsFunc(found, isRust):
@@ -137,4 +139,12 @@ func (a Advisor) step() message.Step {
 // isInApp is false for what was pushed to a device to be run from a shell, which Gradle did not build.
 func isInApp(m *crash.Module) bool {
 	return !strings.HasPrefix(m.Path, "/data/local/") && !hasPart(m.Path, "/data/nativetest", "/bin/")
+}
+
+// Reword returns a reason that the library gave, without any advice to rebuild what is not the user's.
+func (a Advisor) Reword(reason message.Message) message.Message {
+	if a.Module.Owner != "" || a.used().FromBundle {
+		return reason.ForOthersCode()
+	}
+	return reason
 }

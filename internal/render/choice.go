@@ -37,6 +37,15 @@ func (v crashView) chosen(kind ChoiceKind, library crash.Library) string {
 	return ""
 }
 
+// isChosen reports whether a file's row stands for the user's choice. Of several copies of the chosen build, one is in use.
+func (v crashView) isChosen(library crash.Library, candidate crash.Candidate) bool {
+	chosen := v.chosen(FileChoice, library)
+	if library.Match == crash.Forced {
+		return chosen != "" && candidate.Used && candidate.File == library.Files[0].File
+	}
+	return chosen == candidate.File
+}
+
 var choiceSentences = map[ChoiceKind]message.Key{FileChoice: "label.chose-file", BaseChoice: "label.chose-base", EntryChoice: "label.chose-entry"}
 
 func (c Choice) sentence(ctx context.Context) message.Message {

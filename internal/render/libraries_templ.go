@@ -583,7 +583,7 @@ func candidateButton(v crashView, library crash.Library, candidate crash.Candida
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		id := v.libraryID(library.Key) + ElementID("", candidate.File)
-		if v.chosen(FileChoice, library) == candidate.File {
+		if v.isChosen(library, candidate) {
 			templ_7745c5c3_Err = choiceButton(id, Choice{FileChoice, library.Key, ""}, "label.undo", candidate.File).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -132,8 +132,9 @@ func keepLogged(f *crash.Frame, status crash.Status, reason message.Message) {
 func (s *symbolizer) takeAnswer(f *crash.Frame, lib *library.Library) {
 	f.FileAddress = crash.At(lookupAddress(lib, f.Fit))
 	answer := lib.Lookup([]uint64{f.FileAddress.Value})[0]
-	if answer.Reason.IsZero() && answer.Status != crash.Resolved {
-		answer.Reason = platform.Advisor{Crash: s.Crash, Module: f.Fit.Module}.NoLines(answer.Locations)
+	advisor := platform.Advisor{Crash: s.Crash, Module: f.Fit.Module}
+	if answer.Reason = advisor.Reword(answer.Reason); answer.Reason.IsZero() && answer.Status != crash.Resolved {
+		answer.Reason = advisor.NoLines(answer.Locations)
 	}
 	if answer.Status == crash.NameOnly && isLinkedIn(f, answer.Locations) {
 		answer.Reason = message.LinkedInCode.Say()

@@ -94,8 +94,7 @@ func (w *Workspace) Export(r *crash.Report, choices crash.Choices, options Expor
 	}
 	if !options.Scope.IsWhole() && options.Format != Request {
 		// The causes and signatures are worked out again, or they would tell what the scope holds back.
-		r = w.reportWithin(options.Scope, choices)
-		r.Inputs = nil
+		r = w.reportWithin(r, options.Scope, choices)
 	}
 	if options.Crashes != nil {
 		r = onlyCrashes(r, options.Crashes)

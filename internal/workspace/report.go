@@ -3,6 +3,7 @@ package workspace
 import (
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"epitaph/internal/crash"
@@ -19,13 +20,16 @@ import (
 
 // Report resolves and explains every crash with the files at hand.
 func (w *Workspace) Report(choices crash.Choices) *crash.Report {
-	return w.reportWithin(crash.Scope{}, choices)
+	logged, repeats := w.distinctCrashes()
+	report, sources := w.run(logged, w.reportedCrashes(), choices, pipeline.Inputs{})
+	report.Inputs = w.describeInputs(report, sources, repeats)
+	return report
 }
 
-func (w *Workspace) reportWithin(scope crash.Scope, choices crash.Choices) *crash.Report {
-	logged, repeats := w.distinctCrashes()
-	report, sources := w.run(logged, w.reportedCrashes(), choices, scope)
-	report.Inputs = w.describeInputs(report, sources, repeats)
+// reportWithin makes the report again within a scope, with no word of the inputs.
+func (w *Workspace) reportWithin(whole *crash.Report, scope crash.Scope, choices crash.Choices) *crash.Report {
+	logged, _ := w.distinctCrashes()
+	report, _ := w.run(logged, w.reportedCrashes(), choices, pipeline.Inputs{Scope: scope, Whole: whole})
 	return report
 }
 
@@ -48,7 +52,7 @@ func (w *Workspace) Follow(name string, log io.Reader, choices crash.Choices, yi
 			logged, reported = nil, logged
 		}
 		changed := w.Refresh()
-		report, sources := w.run(logged, reported, choices, crash.Scope{})
+		report, sources := w.run(logged, reported, choices, pipeline.Inputs{})
 		if changed {
 			report.Inputs = w.describeInputs(report, sources, nil)
 		}
@@ -64,17 +68,15 @@ func (w *Workspace) Follow(name string, log io.Reader, choices crash.Choices, yi
 }
 
 // run takes the crashes through every step. It also returns the names of the source files that it quoted.
-func (w *Workspace) run(logged, reported []*crash.Crash, choices crash.Choices, scope crash.Scope) (*crash.Report, []string) {
+func (w *Workspace) run(logged, reported []*crash.Crash, choices crash.Choices, in pipeline.Inputs) (*crash.Report, []string) {
 	w.findFor(slices.Concat(logged, reported))
 	sources := source.NewFolder(w.sourceFiles())
-	r := pipeline.Run(logged, reported, pipeline.Inputs{
-		Inputs:   match.Inputs{Shelf: &w.shelf, Containers: w.containers(), Drops: w.symbolDrops(), Choices: choices, HasSource: sources.Has},
-		Mappings: w.mappings(),
-		Scope:    scope,
-		Progress: func(step message.Message, done, total int) { w.meter.begin(step, int64(done), int64(total)) },
-	})
+	in.Inputs = match.Inputs{Shelf: &w.shelf, Containers: w.containers(), Drops: w.symbolDrops(), Choices: choices, HasSource: sources.Has}
+	in.Mappings = w.mappings()
+	in.Progress = func(step message.Message, done, total int) { w.meter.begin(step, int64(done), int64(total)) }
+	r := pipeline.Run(logged, reported, in)
 	used, lack := sources.Attach(r.Crashes)
-	if folder := w.sourceDrop(); folder != "" && len(used) == 0 && len(r.Crashes) > 0 && scope.IsWhole() {
+	if folder := w.sourceDrop(); folder != "" && len(used) == 0 && len(r.Crashes) > 0 && in.Scope.IsWhole() {
 		r.Problems = append(r.Problems, lack.With(message.Args{message.File: folder}))
 	}
 	return r, used
@@ -105,7 +107,7 @@ func (w *Workspace) distinctCrashes() (crashes []*crash.Crash, repeats map[*inpu
 		before := len(crashes)
 		for _, c := range in.crashes {
 			// Some file of a build folder is bound to be a column of hex numbers.
-			if !isReal(c) && anyReal && !in.given() {
+			if !isReal(c) && !in.given() && (anyReal || !looksLikeAddresses(c.Log)) {
 				continue
 			}
 			identity := group.Identity(c)
@@ -121,6 +123,11 @@ func (w *Workspace) distinctCrashes() (crashes []*crash.Crash, repeats map[*inpu
 		}
 	}
 	return crashes, repeats
+}
+
+// looksLikeAddresses tells a list with "0x" or leading zeros from a commit's hash or a checksum.
+func looksLikeAddresses(list string) bool {
+	return strings.Contains(strings.ToLower(list), "0x") || strings.HasPrefix(strings.TrimSpace(list), "0000")
 }
 
 // containers lists the archives that hold libraries, for frames that give an offset into an APK.

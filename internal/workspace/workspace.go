@@ -52,6 +52,11 @@ func (w *Workspace) Add(drops ...Drop) {
 	w.readAll(added)
 	unpacked := w.unpack(added)
 	w.readAll(unpacked)
+	for _, in := range unpacked {
+		for _, file := range in.symbols {
+			file.FromBundle = true
+		}
+	}
 	w.inputs = slices.Concat(w.inputs, added, unpacked)
 	w.restock()
 }
