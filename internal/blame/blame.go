@@ -80,6 +80,10 @@ func Location(chain []crash.Location) crash.Location {
 	if len(chain) == 0 {
 		return crash.Location{}
 	}
+	// What Swift's compiler made has no file, and a real line is in the function that it was inlined into.
+	if i := slices.IndexFunc(chain, func(l crash.Location) bool { return l.File != "" && platform.IsHandWritten(l) }); i >= 0 {
+		return chain[i]
+	}
 	return chain[max(0, slices.IndexFunc(chain, platform.IsHandWritten))]
 }
 

@@ -82,6 +82,7 @@ var stackNouns = map[crash.StackRole]string{
 	crash.Deallocation: "Freed by",
 	crash.Cause:        "Caused by",
 	crash.Suppressed:   "Suppressed",
+	crash.Exception:    "Thrown at",
 	crash.Related:      "Related stack",
 }
 
