@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"epitaph/internal/fixture"
 	"epitaph/internal/message"
 	"epitaph/internal/workspace"
 )
@@ -78,4 +79,11 @@ func TestThePageShowsNoKeyAndNoFlag(t *testing.T) {
 		d := u.share(inputs)
 		u.sees(u.text(d.Options())+u.made(d), "liba.so", "!%", "!--use")
 	}
+}
+
+func TestAStrippedLibraryAloneIsToldWhatSharingNeeds(t *testing.T) {
+	library := fixture.AndroidLibrary(t, "liba.so", "int f() { return 1; }", "-s")
+	u := newUser(t)
+	u.add("liba.so", u.read(library))
+	u.sees(u.made(u.share("")), "needs a library that is not stripped")
 }

@@ -97,7 +97,7 @@ func namesManagedCode(f *crash.Frame) bool {
 func (r *copier) location(l crash.Location) crash.Location {
 	copied := crash.Location{
 		Function: r.function(l.Function),
-		Symbol:   r.function(l.Symbol),
+		Symbol:   r.symbol(l),
 		Offset:   l.Offset,
 		File:     l.File,
 		Line:     l.Line,
@@ -105,7 +105,7 @@ func (r *copier) location(l crash.Location) crash.Location {
 		From:     l.From,
 	}
 	if !r.keep[Paths] {
-		copied.File = crash.BaseName(l.File)
+		copied.File = r.withoutPackages(crash.BaseName(l.File))
 	}
 	// An export has source text only if the user asked for it.
 	if l.Snippet != nil {
@@ -115,7 +115,7 @@ func (r *copier) location(l crash.Location) crash.Location {
 }
 
 func (r *copier) function(name string) string {
-	if r.keep[Paths] {
+	if name = r.withoutPackages(name); r.keep[Paths] {
 		return name
 	}
 	return names.WithoutFolders(name)
