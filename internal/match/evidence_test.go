@@ -74,6 +74,9 @@ func TestEvidence(t *testing.T) {
 				c := b.tombstone(t, "fault", "after", "trim", "tick")
 				trampoline.Address, trampoline.Basis = crash.At(0x8c0), crash.AndroidPC
 				c.Stacks[0].Frames[0], c.Stacks[0].Frames[1].Role = trampoline, crash.Call
+				if len(trampoline.Printed) > 0 { // Android steps back from the interrupted instruction too.
+					c.Stacks[0].Frames[1].Address.Value -= map[bool]uint64{true: 1, false: 4}[abi.IsX86()]
+				}
 				if f := run(t, c, in).frames[1]; f.Match != crash.ByEvidence || f.Locations[0].Line != b.lines["after"] {
 					t.Errorf("under %+v, got %+v", trampoline, f)
 				}

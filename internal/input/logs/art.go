@@ -151,21 +151,10 @@ func (a *art) finish() {
 	a.discard = a.nativeFrames == 0 && !a.isTraceFile && !contended && !a.isPastedJavaDump()
 	if !a.aborting {
 		a.Kind = crash.Hang
-		markMainThread(a.draft)
 	}
 }
 
 // isPastedJavaDump tells an ANR with only Java frames, as Play Console has them, from a few stacks that an app logged.
 func (a *art) isPastedJavaDump() bool {
 	return a.channel == "" && !a.aborting && a.frames > 1
-}
-
-// markMainThread marks the thread that a hang is about.
-func markMainThread(d *draft) {
-	for i := range d.Stacks {
-		if thread := &d.Stacks[i]; thread.Title == "main" || thread.TID != 0 && thread.TID == d.PID {
-			thread.Crashed = true
-			return
-		}
-	}
 }

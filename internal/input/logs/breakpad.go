@@ -12,10 +12,10 @@ import (
 
 var breakpadDialect = dialect{
 	name:     "breakpad",
-	unwinder: crash.Unwinder{Scans: true},
+	unwinder: crash.Unwinder{Scans: true, StepUnsure: true},
 	cues:     []string{"Operating system: ", "Crash reason: ", "Thread 0", " + 0x", ".so!"},
 	opens:    []pattern{expect(`Operating system: |Crash reason: |\b(?:\d+ [^ ]+\.so[.\d]*|0 [a-zA-Z][\w.-]+)(?: \+ 0x[0-9a-f]{3,16}$|![^ ].*(?: \+ 0xHEX\]?)$)`), breakpadThread},
-	start:    func(d *draft) parser { return &breakpad{d} },
+	start:    func(d *draft) parser { return &breakpad{draft: d} },
 	patience: 500, // -s prints each frame's stack contents
 }
 
@@ -39,7 +39,10 @@ var (
 	breakpadModule = expect(`^0x(HEX) - 0x(HEX) ([^ ]+)(?:.*, ([0-9A-F]{33})\))?`)
 )
 
-type breakpad struct{ *draft }
+type breakpad struct {
+	*draft
+	steppedBack bool // as rust-minidump does on every CPU, and Breakpad only on ARM
+}
 
 func (b *breakpad) read(l *line) response {
 	text := l.text
@@ -78,6 +81,7 @@ func (b *breakpad) readFrameRegisters(text string) bool {
 			b.ABI = arch.ARM64
 		}
 	}
+	b.steppedBack = b.steppedBack || b.depth() > 1 && frame.IsAt(own.PC(), 1) && !frame.IsAt(own.PC(), 0)
 	// On ARM a caller's offset has been stepped back and its pc has not, so they name two addresses.
 	if pc := own.Register("rip", "eip", "pc"); pc.Valid && !frame.Address.Valid && (frame.Role == crash.Exact || !b.isARM()) {
 		frame.Absolute = pc
@@ -111,7 +115,7 @@ func (b *breakpad) readField(text string) bool {
 
 func (b *breakpad) finish() {
 	for frame := range b.Frames {
-		if frame.Role == crash.Return && b.isARM() {
+		if frame.Role == crash.Return && (b.isARM() || b.steppedBack) {
 			frame.Role = crash.Call
 		}
 	}

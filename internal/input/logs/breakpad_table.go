@@ -11,10 +11,10 @@ import (
 
 var breakpadTableDialect = dialect{
 	name:     "breakpad",
-	unwinder: crash.Unwinder{Scans: true},
+	unwinder: crash.Unwinder{Scans: true, StepUnsure: true},
 	cues:     []string{"OS|Linux|", "OS|Android|", "OS|Windows", "Crash|SIG", "0|0|"},
 	opens:    []pattern{expect(`\bOS\|(?:Linux|Android|Windows NT)\||\bCrash\|SIG`), breakpadRow},
-	start:    func(d *draft) parser { return &breakpadTable{breakpad: breakpad{d}} },
+	start:    func(d *draft) parser { return &breakpadTable{breakpad: breakpad{draft: d}} },
 	patience: 10,
 }
 

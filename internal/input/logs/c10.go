@@ -24,6 +24,8 @@ var (
 		// frame #3: quill::Node::~Node() + 0x9 (0x7fd356e5ee49 in /srv/lib/libquill_cpu.so)
 		form("", `frame #(?P<number>\d+): (?P<symbol>.*) \+ (?P<offset>0xHEX|\d+) \(0x(?P<absolute>HEX) in (?P<path>.*)\)`),
 	}
+	// RuntimeError: CUDA error: an illegal memory access was encountered
+	c10Error  = expect(`(?:\b\w+Error|\bexception|what\(\)): (.+)`)
 	c10Number = expect(`frame #(\d+): (.*)`)
 )
 
@@ -54,4 +56,16 @@ func (c *c10) read(l *line) response {
 	return skipped
 }
 
-func (c *c10) finish() {}
+// finish takes the exception's text from above the heading, where some lines of advice may follow it.
+func (c *c10) finish() {
+	const adviceLines = 10
+	above := c.linesAbove(adviceLines)
+	var quoted []byte
+	for i := len(above) - 1; i >= 0 && c.stack().Title != "" && !c10Number.in(above[i].text); i-- {
+		quoted = append([]byte(above[i].raw+"\n"), quoted...)
+		if m := c10Error.match(above[i].text); m != nil {
+			c.fallbackMessage, c.Line, c.log = m[1], above[i].number, append(quoted, c.log...)
+			return
+		}
+	}
+}

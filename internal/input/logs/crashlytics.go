@@ -9,10 +9,11 @@ import (
 // Firebase Crashlytics: its .txt export and text copied from its console.
 
 var crashlyticsDialect = dialect{
-	name:  "crashlytics",
-	cues:  []string{"# Crashlytics", "Crashed: ", " systid=0", "at (Missing)", "SIGSEGV 0x", "SIGABRT 0x", "SIGBUS 0x", "SIGILL 0x", "SIGFPE 0x", "SIGTRAP 0x"},
-	opens: []pattern{expect(`# Crashlytics [-–—] |\bat \(Missing\)`), crashlyticsCrashed, crashlyticsANRThread, expect(`\bSIG[A-Z]+ 0x[0-9a-f]{16}$`)},
-	start: func(d *draft) parser { return &crashlytics{draft: d} },
+	name:     "crashlytics",
+	unwinder: crash.Unwinder{StepUnsure: true},
+	cues:     []string{"# Crashlytics", "Crashed: ", " systid=0", "at (Missing)", "SIGSEGV 0x", "SIGABRT 0x", "SIGBUS 0x", "SIGILL 0x", "SIGFPE 0x", "SIGTRAP 0x"},
+	opens:    []pattern{expect(`# Crashlytics [-–—] |\bat \(Missing\)`), crashlyticsCrashed, crashlyticsANRThread, expect(`\bSIG[A-Z]+ 0x[0-9a-f]{16}$`)},
+	start:    func(d *draft) parser { return &crashlytics{draft: d} },
 }
 
 var (
@@ -150,7 +151,4 @@ func (c *crashlytics) readField(text string) bool {
 func (c *crashlytics) finish() {
 	c.OS = "Android"
 	c.dropFalseNames(true)
-	if c.Kind == crash.Hang {
-		markMainThread(c.draft)
-	}
 }

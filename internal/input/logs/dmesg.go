@@ -44,6 +44,7 @@ var dmesgTraps = map[string][2]string{
 const (
 	pageWasPresent   = 1 << 0
 	pageWrite        = 1 << 1
+	userMode         = 1 << 2
 	instructionFetch = 1 << 4
 )
 

@@ -17,11 +17,12 @@ type draft struct {
 
 	// For parsers to set.
 
-	fatal      bool              // the log reports a crash, even if it names no signal
-	discard    bool              // it was no crash after all
-	weak       bool              // it counts only if the text has nothing better
-	quotingLog bool              // the lines at hand are the process's own logcat, copied into the report
-	buildIDs   map[string]string // by path or module, to be joined to the frames
+	fatal       bool              // the log reports a crash, even if it names no signal
+	noneCrashed bool              // nothing says which of its threads, if any, is at fault
+	discard     bool              // it was no crash after all
+	weak        bool              // it counts only if the text has nothing better
+	quotingLog  bool              // the lines at hand are the process's own logcat, copied into the report
+	buildIDs    map[string]string // by path or module, to be joined to the frames
 	// missing is the note for a crash with no native frame, if not the usual one.
 	missing message.Key
 	// fallbackMessage is the Message if the process said nothing before its stack.
@@ -49,7 +50,8 @@ type draft struct {
 	lastLine      int
 	sayingsBefore int
 	foreign       int
-	quiet, ended  bool
+	pauses        int  // since the last line taken
+	ended, cutOff bool // the second, by a silence
 	memoryBytes   int
 	log, unproven []byte // the lines up to the last one taken, and those skipped since
 }
@@ -79,7 +81,7 @@ func (d *draft) take(l *line) {
 		d.firstFrameAt = l.number
 	}
 	l.takenBy = d
-	d.unproven, d.gap, d.foreign, d.quiet, d.lastLine = d.unproven[:0], 0, 0, false, l.number
+	d.unproven, d.gap, d.foreign, d.pauses, d.lastLine = d.unproven[:0], 0, 0, 0, l.number
 }
 
 // skip records a line that is part of the crash's text only if a later one is taken.
@@ -264,15 +266,20 @@ func (d *draft) complete() {
 	d.completeWindows()
 	d.joinBuildIDs()
 	d.ABI = platform.ArchOf(d.Crash)
+	d.Access = cmp.Or(d.Access, accessInRegisters(d.Crash))
 	d.noteWhatIsMissing()
 }
 
 func (d *draft) completeStacks() {
 	d.Stacks = slices.DeleteFunc(d.Stacks, func(s crash.Stack) bool { return len(s.Frames) == 0 && !s.Crashed })
-	if first := d.firstStack(); d.Kind != crash.Hang && !slices.ContainsFunc(d.Stacks, func(s crash.Stack) bool { return s.Crashed }) {
+	// A leak has only the stacks of its allocations.
+	if first := d.firstStack(); first.Role != crash.Allocation && !slices.ContainsFunc(d.Stacks, func(s crash.Stack) bool { return s.Crashed }) {
 		first.Crashed = true
 	}
 	for i := range d.Stacks {
+		if d.Kind == crash.Hang || d.noneCrashed {
+			d.Stacks[i].Crashed = false
+		}
 		platform.MarkInterrupted(d.Crash, &d.Stacks[i])
 	}
 	for frame := range d.Frames {

@@ -76,6 +76,10 @@ func setPlace(location *crash.Location, place string) {
 }
 
 func sameFrame(a, b *crash.Frame) bool {
+	// Whether gdb prints an address beside a line depends on a setting.
+	if a.Address.Valid != b.Address.Valid {
+		return a.HasLoggedLine() && a.Logged().Symbol == b.Logged().Symbol && a.Logged().Line == b.Logged().Line
+	}
 	return a.Address == b.Address && a.Text == b.Text && (a.Address.Valid || a.Logged().Symbol == b.Logged().Symbol)
 }
 

@@ -37,7 +37,10 @@ var (
 	// info registers: rip 0x7ffff7e2c4d1 0x7ffff7e2c4d1 <quill_scan+33>
 	gdbRegister = expect(`^(\w+) 0x(HEX) (?:-?\d|0x|\[)`)
 	gdbFault    = expect(`\bsi_addr = 0x(HEX)`)
-	gdbTable    = expect(`From To Syms Read|Start Addr End Addr`)
+	gdbCode     = expect(`\bsi_code = (-?\d+)`)
+	// x/i $pc: => 0x7ffff7e2c4d1 <quill_scan+33>: vmovups (%rsi),%ymm0
+	gdbInstruction = expect(`^=> 0x(HEX)(?: <.*?>)?: (?:[0-9a-f]{2} )*([a-z][^#<]*)`)
+	gdbTable       = expect(`From To Syms Read|Start Addr End Addr`)
 	// info sharedlibrary: 0xb7e46a40 0xb7e71f08 Yes (*) /opt/quill/lib/libquill.so.2
 	gdbLibrary = expect(`\b0x(HEX) 0x(HEX) (?:\[*\d+\]* )?(?:Yes|No)(?: \(\*\))? (.+)`)
 	// info proc mappings: 0x7ffff7e19000 0x7ffff7e5a000 0x41000 0x9000 r-xp /opt/quill/lib/libquill.so.2.1.0
@@ -122,7 +125,7 @@ func (g *gdb) readSignal(m []string) response {
 		return skipped
 	}
 	if signal == "SIGINT" || signal == "SIGSTOP" { // the user's Ctrl-C
-		g.Kind = crash.Trace
+		g.Kind = crash.Hang
 	} else {
 		g.Signal = signal
 	}
@@ -171,8 +174,15 @@ func (g *gdb) readInfo(text string) bool {
 		g.Process, _, _ = strings.Cut(m[1], " ")
 	} else if m := gdbRegister.match(text); m != nil && isRegisterName(m[1]) {
 		setRegister(&g.stopped, m[1], hexAddr(m[2]))
-	} else if m := gdbFault.match(text); m != nil {
-		setFaultAddress(g.Crash, m[1])
+	} else if m := gdbInstruction.match(text); m != nil {
+		g.readInstruction(hexAddr(m[1]), m[2])
+	} else if code, fault := gdbCode.match(text), gdbFault.match(text); code != nil || fault != nil {
+		if code != nil && g.SignalCode == "" {
+			g.SignalCode = signalCode(g.Signal, code[1])
+		}
+		if fault != nil {
+			setFaultAddress(g.Crash, fault[1])
+		}
 	} else if m := gdbLibrary.match(text); m != nil {
 		g.addMapping(crash.Mapping{Kind: crash.TextMapping, Start: hexAddr(m[1]), End: hexAddr(m[2]), Path: strings.TrimPrefix(m[3], "target:")})
 	} else if m := gdbMapping.match(text); m != nil {
@@ -181,6 +191,14 @@ func (g *gdb) readInfo(text string) bool {
 		return gdbTable.in(text) || g.readProcMaps(text)
 	}
 	return true
+}
+
+// readInstruction takes the pc and what is there, unless a caller is selected, whose pc gdb then shows.
+func (g *gdb) readInstruction(pc crash.Addr, text string) {
+	if !g.wentUp && len(g.Causes) == 0 && g.Signal != "" {
+		g.pc = pc
+		g.addCause(crash.InstructionCause + strings.TrimSpace(text))
+	}
 }
 
 func (g *gdb) finish() {

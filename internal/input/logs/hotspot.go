@@ -109,7 +109,7 @@ func (h *hotspot) readSectionLine(text string) bool {
 	case "Registers":
 		return h.gap == 0 && readRegisters(h.stack(), text)
 	case "Instructions":
-		return h.gap == 0 && h.readMemoryRow(text, 16)
+		return h.gap == 0 && h.readMemoryRow(strings.TrimPrefix(text, "=>"), 16) // since JDK 21, an arrow marks the pc's row
 	case "Dynamic libraries":
 		return h.readProcMaps(text)
 	}

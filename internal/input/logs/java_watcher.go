@@ -31,9 +31,8 @@ const (
 func (w *javaWatcher) read(l *line) {
 	if l.pause {
 		w.endIf(func(t *javaTrace) bool {
-			wasQuiet := t.quiet
-			t.quiet = true
-			return wasQuiet && t.frames > 0
+			t.pauses++
+			return t.pauses >= pausesAfterStack && t.frames > 0
 		})
 		return
 	}

@@ -37,7 +37,7 @@ var lastWordsCues = []string{
 	"Fatal signal", "terminate called", "terminating ", "ssertion", "panicked at", "overflowed its stack", "fatal runtime error",
 	"memory allocation of", "detected ***", "*** Error in", "free(): ", "alloc(): ", "chunk(): ", "consolidate(): ", "double free or",
 	"corrupted ", "FORTIFY", "JNI DETECTED", "JNI ERROR", "Scudo ERROR", "stack corruption", "fdsan: ", "virtual method called",
-	"virtual function called", "Check failed", "CHECK failed", "[FATAL:", ":FATAL:", "Fatal glibc error", "Fatal error: ", "Precondition failed",
+	"virtual function called", "Check failed", "CHECK failed", "[FATAL:", ":FATAL:", "Fatal glibc error", "FATAL ERROR: ", "Scudo OOM", "Fatal error: ", "Precondition failed",
 	"ignal 0", "ignal: ", "ignal SIG", "ignal (", "signo:0", "Segmentation fault",
 }
 
@@ -45,7 +45,7 @@ var (
 	// Fatal signal 11 (SIGSEGV), code 1 (SEGV_MAPERR), fault addr 0x18 in tid 4860 (TileWorker), pid 4821 (g.fernway.atlas)
 	fatalSignal        = expect(`Fatal signal \d+ \(SIG\w+\)(?:, code| at 0x).*`)
 	fatalSignalThread  = expect(`(?:in tid|thread) (\d+) \((.*?)\)(?:, pid (\d+) \((.*)\))?$`)
-	dyingWords         = expect(`(?:terminate called (?:after|without|recursively)|terminating (?:with|due to) |[^ ]+:\d+: (?:.*: )?[aA]ssertion .* failed|Assertion failed|Assertion .* failed|thread '.*' (?:\(\d+\) )?(?:panicked at|has overflowed its stack)|fatal runtime error: |memory allocation of \d+ bytes failed|\*\*\* [\w ]+ detected \*\*\*|\*\*\* Error in |\b(?:free|malloc|realloc|munmap_chunk|malloc_consolidate)\(\): |double free or corruption|corrupted (?:double-linked list|size vs)|FORTIFY(?:_SOURCE)?: |JNI DETECTED ERROR|JNI ERROR|Scudo ERROR: |stack corruption detected|fdsan: |[pP]ure virtual (?:method|function) called|(?:Check|D?CHECK) failed|Fatal glibc error: |[^ ]+\.swift:\d+: (?:Fatal error|Precondition failed|Assertion failed)).*`)
+	dyingWords         = expect(`(?:terminate called (?:after|without|recursively)|terminating (?:with|due to) |[^ ]+:\d+: ?(?:.*: )?[aA]ssertion .* failed|FATAL ERROR: .*(?:out of memory|Allocation failed)|Scudo OOM: |Assertion failed|Assertion .* failed|thread '.*' (?:\(\d+\) )?(?:panicked at|has overflowed its stack)|fatal runtime error: |memory allocation of \d+ bytes failed|\*\*\* [\w ]+ detected \*\*\*|\*\*\* Error in |\b(?:free|malloc|realloc|munmap_chunk|malloc_consolidate)\(\): |double free or corruption|corrupted (?:double-linked list|size vs)|FORTIFY(?:_SOURCE)?: |JNI DETECTED ERROR|JNI ERROR|Scudo ERROR: |stack corruption detected|fdsan: |[pP]ure virtual (?:method|function) called|(?:Check|D?CHECK) failed|Fatal glibc error: |[^ ]+\.swift:\d+: (?:Fatal error|Precondition failed|Assertion failed)).*`)
 	chromiumFatalWords = expect(`FATAL:[^\]]*\] (.+)`)
 	exceptionText      = expect(`what\(\):.*`)
 )

@@ -38,15 +38,18 @@ var (
 	lldbImage = expect(`^\[ ?\d+\] ([0-9A-F-]{8,}) 0x(HEX) ([^ ]+)`)
 )
 
-type lldb struct{ session }
+type lldb struct {
+	session
+	afterInlined bool // the latest frame was inlined into the next
+}
 
 func (d *lldb) read(l *line) response {
 	text := l.text
 	if m := lldbFrame.match(text); m != nil {
-		return d.addFrame(decimal(m[1]), parseLLDBFrame(m))
+		return d.readFrame(m)
 	}
 	if m := lldbSourceFrame.match(text); m != nil {
-		return d.addFrame(decimal(m[1]), parseLLDBFrame(m))
+		return d.readFrame(m)
 	}
 	if m := lldbThread.match(text); m != nil {
 		return d.readThread(m[1], text)
@@ -61,6 +64,18 @@ func (d *lldb) read(l *line) response {
 		return skipped
 	}
 	return taken
+}
+
+// readFrame marks the frames that lldb infers from debug data. For a function that another was inlined into
+// it prints where the inlined code starts, and for a tail call the jump or what follows it.
+func (d *lldb) readFrame(m []string) response {
+	before := d.frames
+	answer := d.addFrame(decimal(m[1]), parseLLDBFrame(m))
+	if frame := d.lastFrame(); frame != nil && d.frames > before && d.depth() > 1 && (d.afterInlined || strings.Contains(m[0], " [artificial]")) {
+		frame.Role = crash.Inferred
+	}
+	d.afterInlined = strings.Contains(m[0], " [inlined]")
+	return answer
 }
 
 func (d *lldb) addImage(m []string) {
@@ -109,8 +124,11 @@ func (d *lldb) readThread(number, text string) response {
 	}
 	// Every thread of a process that was attached to has stopped with SIGSTOP.
 	if m := lldbSignal.match(text); m != nil && m[1] != "SIGSTOP" && m[1] != "SIGINT" && d.Signal == "" {
-		d.Signal, d.crashedThread = m[1], number
+		d.Signal, d.crashedThread, d.Kind = m[1], number, ""
 		setFaultAddress(d.Crash, m[2])
+	}
+	if hasAnySuffix(text, "SIGSTOP", "SIGINT") && d.Signal == "" {
+		d.Kind = crash.Hang
 	}
 	if hasAnyPrefix(text, "* ", "+ ") {
 		d.crashedThread = cmp.Or(d.crashedThread, number)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"epitaph/internal/crash"
+	"epitaph/internal/platform"
 )
 
 var namedRegisters = strings.Fields(`pc sp lr fp ip sl ra gp tp bp pst pstate cpsr psr esr flags eflags efl rflags
@@ -60,4 +61,31 @@ func setRegister(stack *crash.Stack, name string, value crash.Addr) {
 	if value.Valid && !stack.Register(name).Valid {
 		stack.Registers = appendDetail(stack.Registers, crash.Register{Name: name, Value: value})
 	}
+}
+
+// accessInRegisters returns the direction of a page fault from the register in which the CPU describes it, or "".
+func accessInRegisters(c *crash.Crash) crash.Access {
+	stack, fault := c.CrashedStack(), platform.FaultOf(c)
+	if !fault.Is(platform.BadAccess, platform.BusError) || fault.HidesAddress || !c.FaultAddress.Valid {
+		return ""
+	}
+	direction := func(isFetch, isWrite bool) crash.Access {
+		switch {
+		case isFetch:
+			return crash.Execute
+		case isWrite:
+			return crash.Write
+		}
+		return crash.Read
+	}
+	// ESR_EL1 has the exception's class from bit 26. A cache operation sets the bit for a write as well.
+	const instructionAbort, dataAbort, writeBit, cacheBit, pageFault = 0x20, 0x24, 1 << 6, 1 << 8, 14
+	esr, code, trap := stack.Register("esr").Value, stack.Register("err"), stack.Register("trapno")
+	switch class := esr >> 26 & 0x3e; {
+	case class == instructionAbort || class == dataAbort && esr&cacheBit == 0:
+		return direction(class == instructionAbort, esr&writeBit != 0)
+	case c.ABI.IsX86() && code.Value&userMode != 0 && (!trap.Valid || trap.Value == pageFault):
+		return direction(code.Value&instructionFetch != 0, code.Value&pageWrite != 0)
+	}
+	return ""
 }

@@ -26,7 +26,7 @@ func ReadProtobuf(r io.Reader) (*crash.Crash, error) {
 	if len(data) > maxProtobuf {
 		return nil, message.LogProtobufTooLarge.With(message.Args{message.Count: maxProtobuf >> 20})
 	}
-	p := protoTombstone{draft: &draft{Crash: &crash.Crash{Dialect: "tombstone-protobuf", OS: "Android", ABI: arch.ARM}, fatal: true}}
+	p := protoTombstone{draft: &draft{Crash: &crash.Crash{Dialect: "tombstone-protobuf", OS: "Android", ABI: arch.ARM}, fatal: true}, guestABI: arch.ARM}
 	p.readTombstone(data)
 	if p.frames == 0 && (p.damaged || p.Signal == "") {
 		return nil, message.LogProtobufDamaged.Say()
@@ -34,6 +34,7 @@ func ReadProtobuf(r io.Reader) (*crash.Crash, error) {
 	if p.damaged {
 		p.note(message.LogProtobufCut.Say())
 	}
+	p.preferGuests(p.guestABI)
 	p.orderStacks()
 	p.complete()
 	p.Log = ""
@@ -42,8 +43,9 @@ func ReadProtobuf(r io.Reader) (*crash.Crash, error) {
 
 type protoTombstone struct {
 	*draft
-	tid     int
-	damaged bool
+	tid      int
+	guestABI arch.Arch
+	damaged  bool
 }
 
 // A protoValue is a field's value: a number or bytes, by its wire type.
@@ -95,15 +97,20 @@ func (p *protoTombstone) scalars(message []byte) (values [10]protoValue) {
 
 var protoABIs = []arch.Arch{arch.ARM, arch.ARM64, arch.X86, arch.X8664, arch.RISCV64}
 
+func protoABI(number uint64) arch.Arch {
+	if number < uint64(len(protoABIs)) {
+		return protoABIs[number]
+	}
+	return ""
+}
+
 func (p *protoTombstone) readTombstone(message []byte) {
 	p.tid = int(int32(p.scalars(message)[6].number))
 	var arguments []string
 	for field, value := range p.fields(message) {
 		switch field {
 		case 1:
-			if p.ABI = ""; value.number < uint64(len(protoABIs)) {
-				p.ABI = protoABIs[value.number]
-			}
+			p.ABI = protoABI(value.number)
 		case 2:
 			setFingerprint(p.Crash, value.text())
 		case 4:
@@ -121,9 +128,13 @@ func (p *protoTombstone) readTombstone(message []byte) {
 		case 15:
 			p.readCause(value.bytes)
 		case 16: // an entry of a map: the key, then the value
-			p.readThread(p.scalars(value.bytes)[2].bytes)
+			p.readThread(p.scalars(value.bytes)[2].bytes, "")
 		case 17:
 			p.readMapping(value.bytes)
+		case 24:
+			p.guestABI = protoABI(value.number)
+		case 25:
+			p.readThread(p.scalars(value.bytes)[2].bytes, guestRole)
 		}
 	}
 	if len(arguments) > 0 {
@@ -158,10 +169,10 @@ func (p *protoTombstone) readHeapStack(message []byte, tidField protowire.Number
 	}
 }
 
-func (p *protoTombstone) readThread(message []byte) {
+func (p *protoTombstone) readThread(message []byte, role crash.StackRole) {
 	thread := p.scalars(message)
 	tid := int(int32(thread[1].number))
-	p.begin(crash.Stack{Title: thread[2].text(), TID: tid, Crashed: tid == p.tid})
+	p.begin(crash.Stack{Title: thread[2].text(), TID: tid, Role: role, Crashed: tid == p.tid && role == ""})
 	for field, value := range p.fields(message) {
 		switch field {
 		case 3:

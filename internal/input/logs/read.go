@@ -34,6 +34,7 @@ type reader struct {
 	drafts      []*draft // in the order they started; those that ended wait for the ones before
 	lastChannel string   // of the latest line that had one
 	lastWords   lastWords
+	cut         *draft // the latest that a silence ended
 	java        javaWatcher
 	hasJava     bool // an exception was yielded
 
@@ -209,16 +210,6 @@ func (r *reader) countForeign(l *line) {
 	}
 }
 
-// endQuietDrafts ends the crashes that took no line since the pause before this one.
-func (r *reader) endQuietDrafts() {
-	for _, d := range r.drafts {
-		if d.quiet && d.frames > 0 {
-			r.end(d)
-		}
-		d.quiet = true
-	}
-}
-
 func (r *reader) end(d *draft) {
 	if d.ended {
 		return
@@ -246,7 +237,7 @@ func (r *reader) flush() {
 			r.seen[d.identity] = true
 			r.emit(d.Crash)
 		case d.frames > 0 && !d.weak:
-			r.emit(d.Crash)
+			r.emit(r.resumed(d))
 		case r.previous == nil && (d.frames > 0 || d.saysWhatHappened()) && len(r.weak) < maxOpenCrashes:
 			r.weak = append(r.weak, d.Crash)
 		}

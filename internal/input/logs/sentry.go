@@ -5,15 +5,17 @@ import (
 
 	"epitaph/internal/arch"
 	"epitaph/internal/crash"
+	"epitaph/internal/platform"
 )
 
 // Sentry's raw text, which has the columns of an Apple crash report.
 
 var sentryDialect = dialect{
-	name:  "sentry",
-	cues:  []string{"OS Version: ", "Exception Type: ", "Thread 0 Crashed", "Thread 0 name", " <unknown> + 0", ".so 0x", ".apk 0x", " +0x"},
-	opens: []pattern{expect(`OS Version: (?:Android|Linux)|Exception Type: |\bThread \d+ (?:Crashed:|name:)|\b\d+ [^ ]+\.(?:so[.\d]*|apk) 0x[0-9a-f]{8,16} `), expect(`[\w.+-]+ \+0x[0-9a-f]{6,8} [\w<]`)},
-	start: func(d *draft) parser { return &sentry{draft: d} },
+	name:     "sentry",
+	unwinder: crash.Unwinder{StepUnsure: true},
+	cues:     []string{"OS Version: ", "Exception Type: ", "Thread 0 Crashed", "Thread 0 name", " <unknown> + 0", ".so 0x", ".apk 0x", " +0x"},
+	opens:    []pattern{expect(`OS Version: (?:Android|Linux)|Exception Type: |\bThread \d+ (?:Crashed:|name:)|\b\d+ [^ ]+\.(?:so[.\d]*|apk) 0x[0-9a-f]{8,16} `), expect(`[\w.+-]+ \+0x[0-9a-f]{6,8} [\w<]`)},
+	start:    func(d *draft) parser { return &sentry{draft: d} },
 }
 
 var (
@@ -92,5 +94,16 @@ func (s *sentry) readField(text string) bool {
 	return true
 }
 
-// A lone "name +0x001234 word" may be anything.
-func (s *sentry) finish() { s.discard = s.frames == 1 && s.firstNumber == unnumbered && s.Signal == "" }
+func (s *sentry) finish() {
+	s.discard = s.frames == 1 && s.firstNumber == unnumbered && s.Signal == "" // a lone "name +0x001234 word" may be anything
+	// On Android, sentry-native unwinds with libunwindstack, which steps back from each return address.
+	isAndroid := s.OS == platform.Android
+	for frame := range s.Frames {
+		isAndroid = isAndroid || s.OS == "" && (isArchive(frame.Module) || hasAnyPrefix(frame.Module, "libart", "libandroid") || platform.IsManaged(frame.Module))
+	}
+	for frame := range s.Frames {
+		if isAndroid && frame.Role == crash.Return {
+			frame.Role = crash.Call
+		}
+	}
+}

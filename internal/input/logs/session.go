@@ -20,6 +20,7 @@ type session struct {
 	headings      map[string]string // by number
 	crashedThread string
 	stopped       crash.Stack // what is known of the crashed thread apart from its frames
+	pc            crash.Addr  // where it is printed apart from the registers
 	wentUp        bool        // a caller was selected
 }
 
@@ -87,7 +88,53 @@ func (s *session) finish() {
 		stack.Registers = nil
 	}
 	stack.Title, stack.TID = cmp.Or(s.stopped.Title, stack.Title), cmp.Or(stack.TID, s.stopped.TID)
+	s.fillAddresses(stack)
 	s.dropRepeats(crashed)
+	if s.Signal == "" && s.isStalled() {
+		s.Kind = crash.Hang
+	}
+}
+
+// fillAddresses gives the crashed thread's frames the addresses that gdb left out and printed later. It prints none at a line's start.
+func (s *session) fillAddresses(crashed *crash.Stack) {
+	fill := func(i int, address crash.Addr) {
+		if frame := &crashed.Frames[i]; !frame.Address.Valid && frame.Text == "" {
+			frame.Address, frame.Basis = address, crash.Absolute
+		}
+	}
+	for i, other := range s.Stacks {
+		shared := min(len(other.Frames), len(crashed.Frames))
+		if s.threads[i] == "" && isPrefixOf(other.Frames[:shared], crashed.Frames) {
+			for at := range shared {
+				fill(at, other.Frames[at].Address)
+			}
+		}
+	}
+	if len(crashed.Frames) > 0 && !s.wentUp {
+		fill(0, cmp.Or(s.pc, crashed.PC()))
+	}
+}
+
+// isStalled reports whether stacks with no signal show a live process: none could have faulted, or several wait for mutexes.
+func (s *session) isStalled() bool {
+	const depth = 8 // a wait in the C library, with its inlined functions
+	waiting, atMutex := 0, 0
+	for _, stack := range s.Stacks {
+		if isHandlingSignal(stack) {
+			return false
+		}
+		if len(stack.Frames) == 0 || stack.Frames[0].HasLoggedLine() && !platform.IsToolchainFile(stack.Frames[0].Printed[0].File) {
+			continue
+		}
+		wait, _ := platform.WaitIn(stack.Frames[:min(len(stack.Frames), depth)])
+		if wait != "" {
+			waiting++
+		}
+		if wait == platform.MutexWait {
+			atMutex++
+		}
+	}
+	return waiting == len(s.Stacks) || atMutex > 1
 }
 
 // findCrashed returns the index of the fullest stack of the thread that crashed.

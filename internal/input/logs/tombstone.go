@@ -61,6 +61,7 @@ type tombstone struct {
 	nextThread   bool       // a line of dashes has announced another thread
 	sanitizer    *sanitizer // for a report inside the abort message
 	aosp         aospStack
+	guestABI     arch.Arch
 	inUnityStack bool // Unity's Java form of the stack has begun
 }
 
@@ -76,6 +77,11 @@ func (t *tombstone) read(l *line) response {
 	}
 	if t.readAOSPStack(text) {
 		return taken
+	}
+	// Frames in no app's or C library's folder look the same on HarmonyOS, until one comes that does not.
+	if t.frames > 0 && t.gap == 0 && !t.fatal && t.Signal == "" && harmonyDialect.opening(text) == 0 && (harmonyThread.in(text) || strings.HasPrefix(text, "#") && !strings.HasPrefix(text, "#00")) {
+		t.dialect, t.Dialect, t.parser = &harmonyDialect, harmonyDialect.name, &harmony{draft: t.draft}
+		return t.parser.read(l)
 	}
 	if answer, isFrame := t.readPCFrame(text); isFrame {
 		if answer == taken {
@@ -148,7 +154,13 @@ func (t *tombstone) readHeading(text string) bool {
 		t.section = inBacktrace
 		return true
 	}
+	if m := guestHeading.match(text); m != nil {
+		t.begin(crash.Stack{TID: decimal(m[1]), Role: guestRole})
+		t.nextThread, t.section = false, inHeader
+		return true
+	}
 	switch {
+	case strings.HasPrefix(text, "Note: multiple potential causes"):
 	case text == "backtrace:":
 		if t.depth() > 0 {
 			return false
@@ -234,6 +246,7 @@ func (t *tombstone) readAbortMessage(text string) bool {
 func (t *tombstone) finish() {
 	t.discard = t.discard || t.needsFrames && t.frames == 0
 	t.dropFalseNames(t.Dialect == "play-console")
+	t.preferGuests(t.guestABI)
 	if t.sanitizer == nil {
 		return
 	}

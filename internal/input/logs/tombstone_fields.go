@@ -34,6 +34,8 @@ func (t *tombstone) readField(key, value string) bool {
 		setFingerprint(t.Crash, value)
 	case "ABI":
 		t.ABI = arch.Named(value)
+	case "Guest architecture":
+		t.guestABI = arch.Named(value)
 	case "Timestamp", "Crash time":
 		t.Time = value
 	case "Cmdline", "cmdline":

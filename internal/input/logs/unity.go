@@ -9,10 +9,11 @@ import (
 // Unity reports a native crash as a Java Error, whose frames name libraries without ".so".
 
 var unityDialect = dialect{
-	name:  "unity",
-	cues:  []string{"at lib", "at Unknown.", "FATAL EXCEPTION [", "(Native Method)"},
-	opens: []pattern{expect(`\bat (?:lib[\w+-]+\.|Unknown\.|[\w+-]+\.0x)`), expect(`FATAL EXCEPTION \[.*\]$`)},
-	start: func(d *draft) parser { return &unity{d} },
+	name:     "unity",
+	unwinder: crash.Unwinder{StepUnsure: true},
+	cues:     []string{"at lib", "at Unknown.", "FATAL EXCEPTION [", "(Native Method)"},
+	opens:    []pattern{expect(`\bat (?:lib[\w+-]+\.|Unknown\.|[\w+-]+\.0x)`), expect(`FATAL EXCEPTION \[.*\]$`)},
+	start:    func(d *draft) parser { return &unity{d} },
 }
 
 var (

@@ -28,7 +28,11 @@ func (s *source) rejoin(l *line) {
 		}
 		switch {
 		case s.cutAtColumn(l, last, next):
-			if strings.HasSuffix(last, " ") || strings.HasPrefix(next.whole, " ") {
+			// Copying loses a space at either end of a row.
+			if utf8.RuneCountInString(next.whole)+1 == s.columns && hasAnySuffix(last, ",", ":") {
+				next.whole = " " + next.whole
+			}
+			if strings.HasSuffix(last, " ") || strings.HasPrefix(next.whole, " ") || utf8.RuneCountInString(last) < s.columns {
 				l.text += " "
 			}
 		case endsInAppFolder.in(l.text) && startsRestOfPath.in(next.text):
@@ -45,7 +49,7 @@ func (s *source) rejoin(l *line) {
 	}
 }
 
-var standsAlone = expect(`^(?:\(gdb\)|\(lldb\)|backtrace:|stack:|Cause: |(?:de)?allocated by thread|Found by: |\w+\|\w|(?:[*+] )?(?:native: |frame |thread )?# ?\d+[ :,]|at [\w$.]+\(|@ 0x)`)
+var standsAlone = expect(`^(?:\(gdb\)|\(lldb\)|backtrace:|stack:|Cause: |(?:de)?allocated by thread|Found by: |\w+\|\w|(?:[*+] )?(?:native: |frame |thread )?# ?\d+[ :,]|at [\w$.]+\(|@ 0x|[A-Z]\w\w? ?=0x)`)
 
 // mayContinue reports whether next has no sign of being a line in its own right.
 func mayContinue(l, next *line) bool {
@@ -176,6 +180,9 @@ func (s *source) cutBetweenWords(l *line, last string, next *line) bool {
 // cutAtColumn reports whether a terminal cut a line between last and next.
 func (s *source) cutAtColumn(l *line, last string, next *line) bool {
 	width := utf8.RuneCountInString(last)
+	if width+1 == s.columns && hasAnySuffix(last, ",", ":", "=") {
+		width++
+	}
 	if width < narrowestWrap || utf8.RuneCountInString(next.whole) > width || opensCrash(next) && openBrackets(l.text) == 0 && opensCrash(l) {
 		return false
 	}
