@@ -50,8 +50,9 @@ func JavaCall(f *crash.Frame) (java.Call, bool) {
 	if f.Text != "" {
 		return java.ParseFrame(f.Text)
 	}
-	inMemory := IsJIT(f.Module) || IsMapping(f) || f.Module == "" && strings.HasPrefix(f.Path, "<anonymous")
-	if len(f.Printed) != 1 || !IsManaged(f.Module) && !inMemory && (!IsArchive(f.Module) || !f.ID.IsZero()) {
+	isPackage := IsArchive(f.Module) || strings.HasSuffix(f.Module, ".zip") || strings.HasSuffix(f.Module, ".dm")
+	inMemory := IsJIT(f.Module) || IsMapping(f) || f.Module == "" && strings.HasPrefix(f.Path, "<anonymous") || strings.HasPrefix(f.Path, "/proc/self/fd/")
+	if len(f.Printed) != 1 || !IsManaged(f.Module) && !inMemory && (!isPackage || !f.ID.IsZero()) {
 		return java.Call{}, false
 	}
 	if !IsManaged(f.Module) && f.FileAddress.Valid && f.Depth() > crash.TellsNothing { // a library in the APK has answered: Go's names have dots too

@@ -24,6 +24,14 @@ func hasJavaDoubt(frame *crash.Frame) bool {
 	return isJava(frame) && frame.Owner != crash.System && !slices.Contains([]crash.Status{crash.Resolved, crash.NameOnly, crash.NoModule}, frame.Status)
 }
 
+// loggedCaption is a frame's address as the log has it, and for a Java frame its names.
+func loggedCaption(frame *crash.Frame) string {
+	if isJava(frame) {
+		return Dotted(frame.Address.String(), frame.Text, frame.LoggedName())
+	}
+	return frame.Address.String()
+}
+
 // thrownCaption heads the stack of an exception that another one holds, or that a JNI call left pending.
 func thrownCaption(ctx context.Context, stack *crash.Stack) string {
 	class := cmp.Or(stack.Thrown.Class, message.Key("term.app-exception").Say().In(ctx))
@@ -53,4 +61,4 @@ func matchCaption(ctx context.Context, l *crash.Library) string {
 }
 
 // maxShownReadings keeps a method that hundreds were merged into from filling the page. The text and the JSON have them all.
-const maxShownReadings = 12
+const maxShownReadings, shortReadings = 12, 4

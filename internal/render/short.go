@@ -83,6 +83,9 @@ func (v shortView) crash(c *crash.Crash, alike int) {
 	}
 	var shown []*crash.Frame
 	main, others := crashView{Crash: c}.stackSets()
+	if chain := c.Exceptions(); len(chain) > 1 { // the root cause first
+		main = [][]*crash.Stack{{chain[0]}, {chain[len(chain)-1]}}
+	}
 	for i, set := range main[:min(len(main), 1+shortRelatedStacks)] {
 		limit, more := shortRelatedFrames, 0
 		if i == 0 {
@@ -153,7 +156,7 @@ func (v shortView) frameRows(number int, frame *crash.Frame, isLead bool) (rows 
 	mark, tone := " ", notation.Plain
 	if isLead {
 		mark, tone = ">", notation.Strong
-	} else if !frame.Kind.IsOwn() {
+	} else if !isOwn(frame) {
 		tone = notation.Faint
 	}
 	chain := frame.Locations
@@ -179,6 +182,9 @@ func (v shortView) frameRows(number int, frame *crash.Frame, isLead bool) (rows 
 		}
 		rows = append(rows, []cell{{text: label, tone: tone}, {notation.Printable(name), tone, true}, {notation.Printable(place), notation.Source, true}, note})
 	}
+	for _, reading := range frame.Readings[:min(len(frame.Readings), shortReadings)] {
+		rows = append(rows, []cell{{}, {notation.Printable(reading[0].Function), tone, true}, {notation.Printable(reading[0].ShortPlace()), notation.Source, true}, {text: v.Label("label.may-be"), tone: notation.Warning}})
+	}
 	return rows
 }
 
@@ -203,7 +209,7 @@ func (v shortView) source(at crash.Location) {
 
 // reasons says why frames have no line or a doubtful one, and what would help. Of somebody else's library it speaks only if no frame is the user's.
 func (v shortView) reasons(frames []*crash.Frame) {
-	anyOwn := slices.ContainsFunc(frames, func(f *crash.Frame) bool { return f.Kind.IsOwn() })
+	anyOwn := slices.ContainsFunc(frames, isOwn)
 	before := len(v.said)
 	for _, f := range frames {
 		if f.Text != "" && f.Status == crash.NoModule || f.Owner != "" && (anyOwn || f != frames[0]) || len(v.said) >= before+shortAdvice {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"epitaph/internal/crash"
+	"epitaph/internal/java"
 	"epitaph/internal/message"
 	"epitaph/internal/platform"
 )
@@ -71,10 +72,10 @@ func (f *Folder) Attach(crashes []*crash.Crash) (used []string, lack message.Mes
 				if location.Line <= 0 {
 					continue
 				}
-				why := f.attach(location)
+				why := f.attach(location, frame.Kind == crash.ManagedCode)
 				if why.IsZero() {
 					usedNames[location.Snippet.File] = true
-				} else if !platform.IsToolchainFile(location.File) && (lack.IsZero() || lack.Key == message.SourceAbsent && why.Key != lack.Key) {
+				} else if !platform.IsToolchainFile(location.File) && (frame.Kind != crash.ManagedCode || frame.Owner == "") && (lack.IsZero() || lack.Key == message.SourceAbsent && why.Key != lack.Key) {
 					lack = why
 				}
 			}
@@ -83,8 +84,11 @@ func (f *Folder) Attach(crashes []*crash.Crash) (used []string, lack message.Mes
 	return slices.Sorted(maps.Keys(usedNames)), lack.Or(message.SourcesNeedLines.Say())
 }
 
-func (f *Folder) attach(location *crash.Location) (lack message.Message) {
+func (f *Folder) attach(location *crash.Location, isManaged bool) (lack message.Message) {
 	chosen := f.choose(location.File)
+	if isManaged && (java.Call{File: location.File}).HasSourceFile() {
+		chosen = f.chooseJava(location)
+	}
 	if chosen.source < 0 {
 		return chosen.lack.With(message.Args{message.Path: crash.BaseName(location.File)})
 	}

@@ -15,6 +15,7 @@ import (
 	"epitaph/internal/crash"
 	"epitaph/internal/message"
 	"epitaph/internal/notation"
+	"epitaph/internal/platform"
 	"epitaph/internal/release"
 	"epitaph/internal/workspace"
 )
@@ -118,7 +119,7 @@ func (c *command) status(found, incomplete bool) int {
 func lacksLines(r *crash.Report) bool {
 	for _, c := range r.Crashes {
 		for f := range c.Frames {
-			if f.Status != crash.Resolved && (f.Kind.IsOwn() || f.Kind == crash.UnknownCode && f.Status != crash.NoModule && f.Status != crash.Outside) {
+			if f.Status != crash.Resolved && (f.Kind.IsOwn() || platform.IsOwnJava(f) && f.Reason.Key != message.JavaNativeMethod || f.Kind == crash.UnknownCode && f.Status != crash.NoModule && f.Status != crash.Outside) {
 				return true
 			}
 		}

@@ -12,7 +12,7 @@ const (
 	// addressedFrame is the mark of a frame that prose does not have.
 	addressedFrame = `# ?\d+:? (?:pc |0x|abs )|native: pc |(?:PC: )?@ 0x|\d+: 0x\w+ - |pc 0x\w+ fp 0x|[CV] \[[^ \]]*\+0x|` +
 		`at [\w+-]+\.0x|at \(Missing|frame #\d+: |\d+ [^ ]+\.so[.\d]*(?: \+ 0x| 0x)|#\d+ [^ ]+ <null> \(`
-	frameStart = `(?:native: |Stack frame |\* )?(?:` + addressedFrame + `|#\d+ [\w<:~])|\d+ [\w.+-]+![\w:]|\d+ <unknown> 0x|at [\w$]+(?:\.[\w$<>]+)+\(`
+	frameStart = `(?:native: |Stack frame |\* )?(?:` + addressedFrame + `|#\d+ [\w<:~])|\d+ [\w.+-]+![\w:]|\d+ <unknown> 0x|at [\w$]+(?:\.[\w$<>-]+)+ ?\(|Caused by: |\.\.\. \d+ more|Process: [^ ]+, PID`
 
 	prefixStart = `(?:\d{4}[-/])?\d\d[-/]\d\d \d\d:\d\d:\d\d\.\d{3}:? (?:\d|[A-Z]+/)|[VDIWEFA]/[\w.-]+ ?(?:\( ?\d+\))?: |[VDIWEF]\( ?\d+\) |` +
 		`[A-Z][a-z]{2} \d\d? \d\d:\d\d:\d\d [a-z]|[IWEF]\d{4} \d\d:|\[ ?\d+\.\d{6}\] |\(pid=\d|\[(?:rank\d+|[a-z]\w*-\d+)\]`
@@ -27,10 +27,10 @@ const (
 )
 
 var (
-	runOnFrame = expect(`(?:^| )(?:` + addressedFrame + `)|\) ?\[0x\w+\]|[ (]pc HEX\)|\]: segfault at `)
+	runOnFrame = expect(`(?:^| )(?:` + addressedFrame + `)|\) ?\[0x\w+\]|[ (]pc HEX\)|\]: segfault at | at [\w$]+(?:\.[\w$<>-]+)+ ?\([^()]*(?::\d+|Source)\)`)
 	runOnStart = expect(` (?:` + frameStart + `|` + prefixStart + `|` + androidHeading + `|` + linuxHeading + `)`)
 	// The ends of frames that nothing follows on their line.
-	runOnEnd = expect(`(?:\[0x\w+\]|[ (]pc HEX\)|\(BuildId: \w+\)|\[(?:arm|x86)[\w:-]*\]|\([0-9a-f]{32,40}\)|backtrace:|\(Native Method\)) `)
+	runOnEnd = expect(`(?:\[0x\w+\]|[ (]pc HEX\)|\(BuildId: \w+\)|\[(?:arm|x86)[\w:-]*\]|\([0-9a-f]{32,40}\)|backtrace:|\(Native Method\)|, PID: \d+|(?:\.java|\.kt|SourceFile|Source):\d+\)) `)
 	// What may stand in one line before something that also starts lines.
 	leadsOn = expect(`^(?:[\d:./ -]+(?:/[^ ]*)?|.* [VDIWEFA] [^:]*:|.*\] *|.*\]:|.*(?:Fatal|Caught|with|received)|pid: \d+,|Thread \d+|frame #\d+:)$`)
 )
@@ -76,7 +76,7 @@ type runOnCut struct {
 
 func runOnCuts(text string) (cuts []runOnCut) {
 	for _, span := range runOnEnd.regexp().FindAllStringIndex(text, -1) {
-		if !hasAnyPrefix(text[span[1]:], "(DEBUG)", "in ") {
+		if !hasAnyPrefix(text[span[1]:], "(DEBUG)", "in ", "~[", "[") {
 			cuts = append(cuts, runOnCut{span[1] - 1, true})
 		}
 	}
@@ -89,7 +89,7 @@ func runOnCuts(text string) (cuts []runOnCut) {
 
 // mayHoldTwoFrames spares nearly every line the patterns.
 func mayHoldTwoFrames(text string) bool {
-	for _, mark := range []string{"pc ", "#", "@ ", "[0x", " - ", ".0x", "+0x", "+ 0x", "(Missing", "segfault", "<unknown>"} {
+	for _, mark := range []string{"pc ", "#", "@ ", "[0x", " - ", ".0x", "+0x", "+ 0x", "(Missing", "segfault", "<unknown>", " at "} {
 		if strings.Count(text, mark) > 1 {
 			return true
 		}
