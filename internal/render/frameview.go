@@ -117,7 +117,7 @@ func inlineReasons(stack *crash.Stack) []bool {
 	said := map[[2]string]bool{}
 	for i, frame := range stack.Frames {
 		reason := [2]string{frame.Library, string(frame.Reason.Key)}
-		if !frame.Reason.IsZero() && (frame.Text == "" || hasJavaDoubt(frame)) && frame.Status != crash.Generated && !said[reason] && (frame.Owner == "" || len(frame.Locations) == 0) {
+		if !frame.Reason.IsZero() && (frame.Text == "" || hasJavaDoubt(&frame)) && frame.Status != crash.Generated && !said[reason] && (frame.Owner == "" || len(frame.Locations) == 0) {
 			inline[i], said[reason] = true, true
 		}
 	}

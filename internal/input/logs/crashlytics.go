@@ -86,7 +86,7 @@ func (c *crashlytics) parseFrame(text string) (number int, frame crash.Frame, ok
 		return number, frame, true
 	}
 	if m := javaFrame.match(text); m != nil {
-		return unnumbered, crash.Frame{Text: m[1]}, c.Kind == crash.Hang && c.gap == 0
+		return unnumbered, crash.Frame{Text: m[1]}, (c.Kind == crash.Hang || c.frames > 0) && c.gap == 0
 	}
 	if len(c.Stacks) == 0 && !strings.Contains(text, "(Missing)") {
 		return 0, frame, false

@@ -271,7 +271,7 @@ func (d *draft) complete() {
 }
 
 func (d *draft) completeStacks() {
-	d.Stacks = slices.DeleteFunc(d.Stacks, func(s crash.Stack) bool { return len(s.Frames) == 0 && !s.Crashed })
+	d.Stacks = slices.DeleteFunc(d.Stacks, func(s crash.Stack) bool { return len(s.Frames) == 0 && !s.Crashed && s.Thrown == nil })
 	// A leak has only the stacks of its allocations.
 	if first := d.firstStack(); first.Role != crash.Allocation && !slices.ContainsFunc(d.Stacks, func(s crash.Stack) bool { return s.Crashed }) {
 		first.Crashed = true

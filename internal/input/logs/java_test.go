@@ -60,6 +60,10 @@ func TestJavaExceptions(t *testing.T) {
 		"Crashlytics' console": {"Fatal Exception: a.e\nno tile\na.b.c (SourceFile:12)\n", "crashed a.e: no tile\n a.b.c(SourceFile:12)\n"},
 		"Logback":              {"Could not draw: java.io.IOException\n\tat a.b.c(B.java:1) ~[atlas.jar:1.0]\n", "crashed java.io.IOException\n a.b.c(B.java:1)\n"},
 		"no stack":             {tagged("AndroidRuntime", "FATAL EXCEPTION: main\njava.lang.OutOfMemoryError: full"), "crashed java.lang.OutOfMemoryError: full\n"},
+		"a suppressed cause": {
+			"a.e: one\ntwo\n\tat a.b.c(B.java:1)\n\tSuppressed: a.f\n\t\tat a.b.d(B.java:2)\n\tCaused by: a.g\n\t\t... 1 more\nCaused by: a.h\n\t... 1 more\n",
+			"crashed a.e: one\ntwo\n a.b.c(B.java:1)\nsuppressed a.f\n a.b.d(B.java:2)\nsuppressed a.g\ncause a.h\n",
+		},
 		"Unity's native crash": {"FATAL EXCEPTION: UnityMain\njava.lang.Error: FATAL EXCEPTION [UnityMain]\n\tat libunity.0x4d6efc(Native Method)\n\tat a.b.c(SourceFile:1)\n", "unity\n"},
 	} {
 		assertSame(t, name, c.want, exceptionsIn(t, c.text))
@@ -85,6 +89,8 @@ func TestJavaFramesInMixedStacks(t *testing.T) {
 	for name, text := range map[string]string{
 		"Unity":             "java.lang.Error: FATAL EXCEPTION [UnityMain]\n at libunity.0x4d6efc(Native Method)" + caller,
 		"Unity's tombstone": nativeCrash + " at libatlas.0x1a48(Native Method)" + caller,
+		"Crashlytics":       "Crashed: Thread: SIGSEGV 0x0000000000000000\n0 libatlas.so 0x1a48 (Missing)" + caller,
+		"xCrash":            nativeCrash + "\njava stacktrace:" + caller,
 		"a Java ANR":        "\"main\" tid=1 Runnable\n at a.b.d(SourceFile:1)" + caller,
 		"hs_err":            "Native frames: (J=compiled)\nC [libatlas.so+0x1a48]\n\nJava frames: (J=compiled)\nj a.b.c()V+0\n",
 	} {

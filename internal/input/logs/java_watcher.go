@@ -160,9 +160,9 @@ func (w *javaWatcher) startAtFrame(l *line) bool {
 }
 
 // findException returns the index of the line that names the exception, or -1. A message of several lines may
-// hold a word like a shrunk name, so the nearest with a telling name wins, and then the nearest with any.
+// hold a word like a shrunk name, so the nearest with a telling name wins, then the nearest in a package, and then any.
 func findException(above []*line, prefix shape) (at int, header string) {
-	at = -1
+	at, isQualified := -1, false
 	for i, l := range above {
 		text := prefix.strip(l.text)
 		if m := innerException.match(text); m != nil {
@@ -172,8 +172,8 @@ func findException(above []*line, prefix shape) (at int, header string) {
 		switch m := trailingException.match(text); {
 		case isException && trailingException.in(thrown.Class):
 			return i, text
-		case isException && at < 0:
-			at, header = i, text
+		case isException && (at < 0 || !isQualified && strings.Contains(thrown.Class, ".")):
+			at, header, isQualified = i, text, strings.Contains(thrown.Class, ".")
 		case m != nil && i == 0 && !isException:
 			return i, m[1]
 		}

@@ -50,6 +50,7 @@ const (
 	inBacktrace
 	inMemoryDump
 	inMemoryMap
+	inJavaStack
 	inOtherSection
 )
 
@@ -174,6 +175,9 @@ func (t *tombstone) readHeading(text string) bool {
 		t.section = inMemoryMap
 	case hasAnyPrefix(text, "--------- log ", "--------- tail end of log "):
 		t.quotingLog, t.section = true, inOtherSection
+	case t.frames > 0 && slices.Contains([]string{"java stacktrace:", "java stack:", "java:"}, text): // xCrash, Bugly
+		t.begin(crash.Stack{Title: strings.TrimSuffix(text, ":"), Role: crash.Related})
+		t.section = inJavaStack
 	case slices.Contains([]string{"stack:", "open files:", "build id:", "logcat:", "java stacktrace:", "memory info:"}, text):
 		t.section = inOtherSection
 	case strings.HasPrefix(text, "Cause: ") && t.frames > 0 && t.gap == 0 && t.Signal != "":
@@ -193,6 +197,12 @@ func (t *tombstone) readOtherFrame(text string) bool {
 		t.Dialect = "grapheneos"
 		t.add(frame)
 		return true
+	}
+	if t.section == inJavaStack && t.gap == 0 {
+		if _, frame, ok := cutJavaFrame("at " + strings.TrimPrefix(text, "at ")); ok { // Bugly has no "at"
+			t.add(crash.Frame{Text: frame})
+			return true
+		}
 	}
 	if t.readUnityFrame(text) {
 		return true
