@@ -7,7 +7,7 @@ GOLANGCI := .cache/tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 GO_BUILD := CGO_ENABLED=0 go build -trimpath -buildvcs=false
 NODE_MODULES := web/node_modules/.package-lock.json
 
-.PHONY: run build setup test test-go test-browser linter lint generate example install dist bench harden compare fuzz clean
+.PHONY: run build setup test test-go test-browser linter lint generate example install dist bench harden shapes compare fuzz clean
 
 run: build
 	bin/epitaph-server -addr $(ADDR)
@@ -64,6 +64,10 @@ bench: setup build $(NODE_MODULES)
 
 harden: setup build $(NODE_MODULES)
 	go run ./internal/cmd/bench -only limits,damaged
+
+# Real crashes in every build, for the figures of docs/variables.md.
+shapes: setup
+	go test ./internal/variables -v -run 'Shapes|Scalars' -every-build
 
 # make compare FILE=libfoo.so [WITH="libfoo.so.dwp"]
 compare: setup

@@ -35,7 +35,7 @@ func (s *scene) nameCulprit(f *crash.Finding, reader *variables.Reader) {
 		}
 	case f.Kind == kindBadJump:
 		s.addCulprit(f, s.jumpCulprit(reader, site), message.CalledThrough.Say())
-	case hasAccess && slices.Contains(wordingsOfAccess, message.Finding(f.Message.Key[len("finding."):])) && s.Is(platform.BadAccess, platform.BusError):
+	case hasAccess && isAboutAccess(f) && s.Is(platform.BadAccess, platform.BusError):
 		c := reader.Pointer(site, a.Operand, address)
 		if !c.IsIndexed {
 			s.addCulprit(f, c, message.WentThrough.With(message.Args{message.Value: c.Value, message.Field: c.Field}))
@@ -46,10 +46,12 @@ func (s *scene) nameCulprit(f *crash.Finding, reader *variables.Reader) {
 	}
 }
 
-// wordingsOfAccess are those that have a blank for the pointer.
-var wordingsOfAccess = []message.Finding{
-	"segv", "segv-unmapped", "segv-forbidden", "segv-general", "bus", "misaligned",
-	"use-after-free", "use-after-free-likely", "buffer-overflow", "buffer-overflow-likely", "tag-mismatch",
+// isAboutAccess knows the wordings that have a blank for the pointer.
+func isAboutAccess(f *crash.Finding) bool {
+	return slices.ContainsFunc([]message.Finding{
+		message.BadAccess, message.UnmappedAccess, message.ForbiddenAccess, message.ProtectionFault, message.BusError, message.Misaligned,
+		message.UseAfterFree, message.LikelyUseAfterFree, message.BufferOverflow, message.LikelyBufferOverflow, message.TagMismatch,
+	}, func(wording message.Finding) bool { return wording.Text() == f.Message.Key })
 }
 
 func (s *scene) addCulprit(f *crash.Finding, c variables.Culprit, sentence message.Message) {

@@ -172,6 +172,12 @@ func (t *Type) Scopes() string {
 	return *t.scopes
 }
 
+// IsDeclaredOnly is true of a class whose size and members have to be searched for in other units.
+func (t *Type) IsDeclaredOnly() bool {
+	t = t.Resolved()
+	return t != nil && t.entry.flag(atDeclaration)
+}
+
 // Size returns 0 if the size is not known.
 func (t *Type) Size() uint64 {
 	count := uint64(1)

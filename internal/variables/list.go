@@ -167,7 +167,7 @@ func (p process) ReadAt(bytes []byte, address uint64) (int, error) {
 func (f *frame) show(v *dwarf.Variable, l *locator) crash.Variable {
 	shown := crash.Variable{Name: v.Name(), Type: names.Clip(v.Type().String()), Argument: v.IsParameter()}
 	pieces := []piece{{kind: literal, bytes: v.Constant()}}
-	if location := v.LocationAt(f.address); len(location) > 0 {
+	if location := f.locationOf(v); len(location) > 0 {
 		pieces = l.locate(v, location)
 	} else if pieces[0].bytes == nil {
 		pieces[0].err = errOptimizedOut
@@ -184,6 +184,15 @@ func (f *frame) show(v *dwarf.Variable, l *locator) crash.Variable {
 	}
 	shown.Value, shown.PointsTo = value, p.pointee(v.Type(), whole.read)
 	return shown
+}
+
+// locationOf also takes an empty range at the function's first instruction, as gdb does: nothing has run since.
+func (f *frame) locationOf(v *dwarf.Variable) []byte {
+	location, all := v.LocationAt(f.address), v.Locations()
+	if location == nil && f.address == f.function.Start() && len(all) > 0 && all[0].Start == f.address {
+		return all[0].Expression
+	}
+	return location
 }
 
 func (f *frame) reason(err error) message.Message {

@@ -400,15 +400,31 @@ func (n *namer) objectsFrom(base flow.Value, p part, use uint64) (found []term) 
 	return append(found, direct...)
 }
 
-// locals names a part of the frame.
+// locals names a part of the frame. That can only be in the variables that start nearest below it.
 func (n *namer) locals(address flow.Value, p part, use uint64) (found []term) {
+	type holder struct {
+		*dwarf.Variable
+		holding
+	}
+	var nearest []holder
 	for _, v := range n.visible {
 		for _, h := range n.holdingsAt(v, use) {
-			if offset := uint64(address.Offset - h.address.Offset); h.inMemory && h.address.Node == address.Node && offset < h.size {
-				if t, ok := n.termOf(v).selectPart(part{h.offset + offset, p.size, p.indexes}, 0, n.budget); ok {
-					found = append(found, t)
-				}
+			switch {
+			case !h.inMemory || h.address.Node != address.Node || h.address.Offset > address.Offset:
+			case len(nearest) == 0 || h.address.Offset > nearest[0].address.Offset:
+				nearest = []holder{{v, h}}
+			case h.address.Offset == nearest[0].address.Offset:
+				nearest = append(nearest, holder{v, h})
 			}
+		}
+	}
+	for _, h := range nearest {
+		offset := uint64(address.Offset - h.address.Offset)
+		if h.size > 0 && offset >= h.size {
+			continue
+		}
+		if t, ok := n.termOf(h.Variable).selectPart(part{h.offset + offset, p.size, p.indexes}, 0, n.budget); ok {
+			found = append(found, t)
 		}
 	}
 	return found

@@ -3,12 +3,13 @@
 package variables
 
 import (
-	"slices"
+	"cmp"
 	"sync"
 
 	"epitaph/internal/arch"
 	"epitaph/internal/crash"
 	"epitaph/internal/dwarf"
+	"epitaph/internal/insn"
 	"epitaph/internal/insn/flow"
 	"epitaph/internal/library"
 	"epitaph/internal/names"
@@ -253,7 +254,7 @@ func (f *frame) calleeAt(address uint64) (c callee) {
 		c.address = uint64(target.Offset)
 	}
 	if name, isStub := f.StubTarget(c.address); isStub {
-		c.address, c.symbol = f.definitionOf(name), name
+		c.address, c.symbol = f.behindStub(c.address), name
 	}
 	if function := f.functionAt(c.address); c.address != 0 && function != nil && function.Start() == c.address {
 		c.routine = function.Routine()
@@ -263,16 +264,23 @@ func (f *frame) calleeAt(address uint64) (c callee) {
 	return c
 }
 
-// definitionOf returns the address of a function that this module both exports and calls through a stub, or 0.
-func (m *module) definitionOf(symbol string) uint64 {
-	if symbol == "" {
-		return 0
+// behindStub returns the address of the function that a stub leads to, if that is in this module, and else 0.
+func (m *module) behindStub(stub uint64) uint64 {
+	const longestStub = 24
+	code := m.Code(stub, longestStub)
+	for at := 0; at < len(code); {
+		in, ok := insn.Decode(m.Arch(), code[at:], stub+uint64(at), false)
+		if at += in.Size; ok && !in.Jump {
+			continue
+		}
+		analysed := flow.Analyze(flow.Code{Arch: m.Arch(), Parts: []flow.Part{{Address: stub, Bytes: code[:at]}}, Read: m.Code, NeverReturn: m.neverReturn})
+		if ok && analysed != nil {
+			target, _ := analysed.Operand(stub + uint64(at-in.Size))
+			return cmp.Or(m.slotOf(target), &object.Symbol{}).Address
+		}
+		break
 	}
-	defined := slices.DeleteFunc(m.SymbolsNamed(symbol), func(s object.Symbol) bool { return s.Name != symbol || s.Indirect })
-	if len(defined) != 1 {
-		return 0
-	}
-	return defined[0].Address
+	return 0
 }
 
 // slotOf returns the symbol whose address a value is, if it was loaded from the global offset table.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"flag"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -148,9 +147,6 @@ func TestShapesAreNamedAndNoneWrongly(t *testing.T) {
 			dir, sources := b.library(t)
 			order, shapes := b.shapes(t, sources)
 			b.crashes(t, dir, order)
-			if keep := os.Getenv("KEEP"); keep != "" {
-				fixture.Run(t, "", "cp", "-rT", dir, filepath.Join(keep, strings.ReplaceAll(b.String(), " ", "")))
-			}
 			_, report := reportOn(dir)
 			if len(report.Crashes) != len(order) {
 				t.Fatalf("%d shapes gave %d crashes", len(order), len(report.Crashes))

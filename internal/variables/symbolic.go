@@ -94,7 +94,7 @@ func (s *symbolic) ReadAt(p []byte, address uint64) (int, error) {
 
 // A holding is what some bytes of a variable hold.
 type holding struct {
-	offset, size uint64
+	offset, size uint64     // the size is 0 where it would take a search
 	value        flow.Value // with no node if it is not known, or is a constant
 	inMemory     bool
 	address      flow.Value
@@ -107,7 +107,7 @@ func (s *symbolic) holdings(v *dwarf.Variable, expression []byte) (holdings []ho
 	var offset uint64
 	for _, p := range s.locate(v, expression) {
 		h := holding{offset: offset, size: p.size}
-		if offset += p.size; p.size == 0 {
+		if offset += p.size; p.size == 0 && !v.Type().IsDeclaredOnly() {
 			h.size = v.Type().Size()
 		}
 		switch {

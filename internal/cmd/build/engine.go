@@ -22,6 +22,7 @@ var notInlined = strings.Fields(`
 	epitaph/internal/ascend epitaph/internal/blame epitaph/internal/group epitaph/internal/imported
 	epitaph/internal/input/core epitaph/internal/input/minidump epitaph/internal/unwind epitaph/internal/dwarf/cfi
 	epitaph/internal/locate epitaph/internal/pipeline epitaph/internal/symbolize
+	epitaph/internal/variables epitaph/internal/insn/flow
 	epitaph/internal/message epitaph/internal/workspace epitaph/wasm epitaph/web
 	github.com/a-h/... github.com/ianlancetaylor/demangle golang.org/x/arch/...
 	archive/... encoding/json html/... os reflect regexp/syntax text/... time`)

@@ -34,6 +34,13 @@ static int print_library_frames(const mcontext_t *m) {
   return n;
 }
 
+static void print_stack(const mcontext_t *m) {
+  puts("\nmemory near sp ([stack]):");
+  for (unsigned long *at = (unsigned long *)m->sp; at < (unsigned long *)m->sp + 24; at += 2) {
+    printf("    %016lx %016lx %016lx  ................\n", (unsigned long)at, at[0], at[1]);
+  }
+}
+
 static void on_fault(int signal, siginfo_t *info, void *context) {
   const mcontext_t *m = &((ucontext_t *)context)->uc_mcontext;
   puts("*** *** *** *** *** *** *** *** *** *** *** *** *** *** *** ***\n"
@@ -55,6 +62,7 @@ static void on_fault(int signal, siginfo_t *info, void *context) {
       "000000000005db00  /apex/com.android.runtime/lib64/bionic/libc.so (__start_thread+64)",
   };
   for (unsigned i = 0; i < sizeof below / sizeof *below; i++) printf("      #%02d pc %s\n", n++, below[i]);
+  print_stack(m);
   fflush(stdout);
   _exit(0);
 }
