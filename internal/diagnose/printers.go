@@ -163,7 +163,7 @@ func (s *scene) withStackStep(f crash.Finding) crash.Finding {
 	switch {
 	case hasNote(message.LogHasOnlyPython):
 		f.Next = message.NextPythonStack.Say()
-	case s.crash.Dialect == "rust" && (isBlank || len(s.stack.Frames) == 0):
+	case s.crash.Dialect == "rust" && isBlank:
 		f.Next = message.NextRustSymbols.Say()
 	case hasNote(message.LogPrintsNoStack) && f.Kind != kindOutOfMemory:
 		f.Next = cmp.Or(stackSteps[f.Message.Key], message.NextGetStack).Say()

@@ -132,6 +132,7 @@ var addressMarks = marks[crash.Frame]{
 	flag("return address", roleOf, crash.Return),
 	flag("call site", roleOf, crash.Call),
 	flag("inferred frame", roleOf, crash.Inferred),
+	address("function size", func(f *crash.Frame) *crash.Addr { return &f.FunctionSize }),
 }
 
 // moduleMarks say which file a frame is in. The list of modules has them for all of a module's frames.
@@ -145,7 +146,6 @@ var moduleMarks = marks[crash.Frame]{
 	text("code id", func(f *crash.Frame) *string { return &f.ID.Code }),
 	text("debug file", func(f *crash.Frame) *string { return &f.ID.DebugFile }),
 	address("map offset", func(f *crash.Frame) *crash.Addr { return &f.MapOffset }),
-	address("function size", func(f *crash.Frame) *crash.Addr { return &f.FunctionSize }),
 }
 
 // answerMarks say how far a frame's answer goes, and how far it can be trusted.

@@ -11,8 +11,9 @@ import (
 // and prose hold such lines too, so a list counts only if it is most of the text.
 type bareLists struct {
 	addresses, names *draft
-	listed, other    int  // lines
-	isHex            bool // an address is more than decimal digits
+	listed, other    int    // lines
+	signal           string // that a line above the list names
+	isHex            bool   // an address is more than decimal digits
 }
 
 // maxOtherLines is how much text may stand around a list.
@@ -45,6 +46,9 @@ func (b *bareLists) read(l *line) {
 		b.listed++
 	default:
 		b.other++
+		if m := looseSignal.match(l.text); m != nil && b.names == nil && b.addresses == nil {
+			b.signal = signalOf(m)
+		}
 	}
 }
 
@@ -142,6 +146,9 @@ func (b *bareLists) draft() *draft {
 	}
 	if d == nil || b.other > min(maxOtherLines, b.listed+1) {
 		return nil
+	}
+	if d == b.names {
+		d.Signal = b.signal
 	}
 	d.complete()
 	return d

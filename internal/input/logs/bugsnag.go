@@ -14,6 +14,7 @@ const bugsnagName = "bugsnag"
 
 var bugsnagDialect = dialect{
 	name:     bugsnagName,
+	unwinder: crash.Unwinder{StepUnsure: true},
 	cues:     []string{".so:0", ".apk:0", ".odex:0", ".oat:0", "** in **", "Segmentation violation (", "Abort program", "Bus error (bad", " · "},
 	opens:    []pattern{bugsnagHeading, expect(`(?:\bat .*\()?[^ (]*\.(?:so|apk|odex|oat):\d{3,10}(?:\)?$| )`)},
 	start:    func(d *draft) parser { return &bugsnag{d} },

@@ -15,7 +15,7 @@ var goDialect = dialect{
 	cues:     []string{"panic: ", "fatal error: ", "PC=0x", "goroutine 0 ", "unexpected fault address", ": segmentation violation", "SIGABRT: abort", "SIGILL: illegal", "SIGBUS: bus", "SIGFPE: floating", "SIGTRAP: trace", "SIGQUIT: quit"},
 	opens: []pattern{
 		goSignal, goroutineHeading,
-		expect(`(?:^|[^\w-] )(?:panic|fatal error): |unexpected fault address 0x|\bPC=0xHEX m=\d`),
+		expect(`\b(?:panic|fatal error): |unexpected fault address 0x|\bPC=0xHEX m=\d`),
 	},
 	start:      func(d *draft) parser { return &golang{draft: d} },
 	patience:   16,

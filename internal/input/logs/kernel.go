@@ -175,7 +175,8 @@ func (k *kernel) readHeader(text string) (known bool) {
 		known = true
 	}
 	k.fatal = k.fatal || kernelOops.in(text)
-	return known || kernelOops.in(text) || strings.HasPrefix(text, "Modules linked in:")
+	// The link register may be left over from an earlier call. The trace has the true caller.
+	return known || kernelOops.in(text) || hasAnyPrefix(text, "Modules linked in:", "LR is at ", "lr : ", "ra : ", "LR [")
 }
 
 func (k *kernel) finish() {

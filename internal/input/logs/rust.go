@@ -1,11 +1,9 @@
 package logs
 
 import (
-	"slices"
 	"strings"
 
 	"epitaph/internal/crash"
-	"epitaph/internal/message"
 )
 
 // Rust's backtraces: short and full ones from a panic, and those of std::backtrace and the backtrace crate.
@@ -59,9 +57,4 @@ func (r *rust) read(l *line) response {
 	return skipped
 }
 
-// A stripped program's short backtrace is empty, since the marks between which it prints have lost their names.
-func (r *rust) finish() {
-	if r.frames == 0 && slices.ContainsFunc(r.linesAbove(maxPanicLines), func(l line) bool { return strings.Contains(l.text, "panicked at") }) {
-		r.fatal, r.missing = true, message.LogPrintsNoStack
-	}
-}
+func (r *rust) finish() {}

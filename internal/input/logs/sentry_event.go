@@ -15,6 +15,7 @@ import (
 
 var sentryEventDialect = dialect{
 	name:       "sentry-event",
+	unwinder:   crash.Unwinder{StepUnsure: true}, // Sentry steps back as it processes an event
 	cues:       eventKeys,
 	opens:      []pattern{eventStart},
 	start:      func(d *draft) parser { return &sentryEvent{draft: d} },

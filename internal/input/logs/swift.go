@@ -11,7 +11,6 @@ import (
 
 var swiftDialect = dialect{
 	name:     "swift",
-	unwinder: crash.Unwinder{},
 	cues:     []string{"Backtracing from", "Program crashed: ", " crashed:", "[ra] "},
 	opens:    []pattern{swiftSignal, swiftCrashed, expect(`\bThread \d+ (?:".*" )?crashed:$|\b\d+ (?:\[\w+\] )*\[ra\] (?:\[\w+\] )*0x`)},
 	start:    func(d *draft) parser { return &swift{d} },

@@ -11,7 +11,7 @@ import (
 // The last reader, for a text in which no dialect finds a stack. It looks for a run of similar lines that each
 // hold an address, a module with an offset, or a function, and for a sign in or around the run that it is a stack.
 
-var unknownDialect = dialect{name: "unknown", unwinder: crash.Unwinder{InHandler: true}}
+var unknownDialect = dialect{name: "unknown", unwinder: crash.Unwinder{InHandler: true, StepUnsure: true}}
 
 const (
 	// maxRunGap is how many other lines may stand between two frames: a source place, a line of source.
@@ -259,12 +259,15 @@ func isStack(run []*looseLine, frames []crash.Frame, hasHeading, isNearCrash boo
 	return signs >= 2 || hasHeading && len(run) > 2
 }
 
+// signalOf reads a match of looseSignal.
+func signalOf(m []string) string { return m[1] + signalDescribed(m[2]) + signalNumbered(m[3]) }
+
 // readAround takes the signal and the message from the lines nearest the stack.
 func readAround(d *draft, above, below []line) {
 	slices.Reverse(above)
 	for _, l := range append(above, below...) {
 		if m := looseSignal.match(l.text); m != nil && d.Signal == "" {
-			d.Signal = m[1] + signalDescribed(m[2]) + signalNumbered(m[3])
+			d.Signal = signalOf(m)
 		} else if crashWords.in(l.text) && d.fallbackMessage == "" && !stackHeading.in(l.text) && m == nil {
 			d.fallbackMessage = truncate(l.text, maxMessage)
 		} else if !looseFault.in(l.text) {

@@ -43,7 +43,7 @@ var (
 	// The place of the call that logged the line: [./source/server/backtrace.h:98]
 	loggerPlace = expect(`^.*?\.\w+:\d+\] `)
 	// Source code, a range of addresses, the output of ldd, a URL, a UUID, disassembly.
-	notAFrame = expect(`[;{,]$| = | == |=> |://|\b(?:0x)?[0-9a-f]{6,} ?- ?(?:0x)?[0-9a-f]{4,}\b|^[0-9a-f]+: (?:[0-9a-f]{2} |[0-9a-f]{4,8} [a-z]+ )|<[^ ]*\+(?:0x)?HEX>(?::|$)|\+\d+\(\w+\)|^//|^/\*|^(?:#include|#define|import |return |case )`)
+	notAFrame = expect(`[;{,]$| = | == |=> |://|\b(?:0x)?[0-9a-f]{6,} ?- ?(?:0x)?[0-9a-f]{4,}\b|^[0-9a-f]+: (?:[0-9a-f]{2} |[0-9a-f]{4,8} [a-z]+ )|<[^ ]*\+(?:0x)?HEX>(?::|$)|\+\d+\(\w+\)|^'.*'$|^//|^/\*|^(?:#include|#define|import |return |case )`)
 )
 
 // mayBeLooseFrame spares nearly every line the patterns.

@@ -11,7 +11,8 @@ import (
 // Unreal Engine's log, and the text of its crash reporter. The frames look alike on every system.
 
 var unrealDialect = dialect{
-	name: "unreal",
+	name:     "unreal",
+	unwinder: crash.Unwinder{StepUnsure: true},
 	cues: []string{
 		"[Callstack]", "][ 0]Log", "][0]Log", "=== Critical error", "xCrashHandler: ", "Unhandled Exception: ", "[File:", "Handled ensure", "!UnknownFunction", "![Unknown]",
 		"-Shipping!", "-Test!", "-DebugGame!", "Editor!", "Server!", ".so!", ".dll!", ".exe!", "() [", ")!F", ")!U", ")!A", " 0x0000",
