@@ -120,7 +120,7 @@ func (s *scene) swiftTrap() *crash.Finding {
 		failure = strings.TrimPrefix(chain[0].Function, platform.SwiftFailure)
 	}
 	through := platform.FailingSwift.FirstIn(s.machinery)
-	said := strings.Contains(s.message(), ".swift") && containsAny(s.message(), "Fatal error", "Precondition failed", "Assertion failed")
+	said := (strings.Contains(s.message(), ".swift") || s.site.Module == "libswiftCore.dylib") && containsAny(s.message(), "Fatal error", "Precondition failed", "Assertion failed")
 	wording := message.SwiftTrap
 	if failure == "" && through == "" && !said {
 		// Swift traps with brk on arm64, and with ud2 on x86-64.

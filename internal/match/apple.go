@@ -7,7 +7,7 @@ import (
 
 // bundleFiles returns the files that may be a module which one of Apple's reports knows only by its bundle's id.
 func (m *matcher) bundleFiles(g *group) (files []*library.File) {
-	if g.Owner != "" || !platform.IsBundleID(g.Name) || !platform.IsApple(g.process.Crash) {
+	if g.Owner != "" || g.Name == "" || !platform.IsApple(g.process.Crash) {
 		return nil
 	}
 	for _, f := range m.files.linked {

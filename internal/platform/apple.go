@@ -132,12 +132,12 @@ func spotlightCommand(id string) message.Message {
 func MayBeBundleOf(module, file string) bool {
 	letters := strings.NewReplacer("-", "", "_", "", " ", "").Replace
 	last := module[strings.LastIndexByte(module, '.')+1:]
-	return IsBundleID(module) && strings.EqualFold(letters(last), letters(ParseName(file).Stem))
+	return !strings.HasSuffix(module, ".dylib") && strings.EqualFold(letters(last), letters(ParseName(file).Stem))
 }
 
-// IsBundleID reports whether what a report prints for a module is its bundle's id, and not its file's name.
-func IsBundleID(module string) bool {
-	return strings.Count(module, ".") >= 2 && !strings.HasSuffix(module, ".dylib") && !strings.Contains(module, ".so")
+// NamesItsMaker reports whether what a report prints for a frame's module is its bundle's id, and that is not one of Apple's.
+func NamesItsMaker(f *crash.Frame) bool {
+	return strings.Count(f.Module, ".") >= 2 && !strings.HasPrefix(f.Module, "com.apple.") && !strings.HasSuffix(f.Module, ".dylib") && !strings.Contains(f.Module, ".so")
 }
 
 // adjustForApple corrects what a signal's code means there.

@@ -39,7 +39,16 @@ func newModuleNames(r *crash.Report, keep Keep) *moduleNames {
 	counts := map[string]int{}
 	for _, c := range r.Crashes {
 		pkg, _, _ := strings.Cut(c.Process, ":") // "com.example.shop:remote"
+		isApple := platform.IsApple(c)
 		for f := range c.Frames {
+			if isApple && f.Status != crash.NoModule {
+				// A bundle's id ends in the name of its file, by which its symbols are still found.
+				if _, done := m.renamed[f.Module]; !done && !keep[Paths] && platform.NamesItsMaker(f) {
+					m.renamed[f.Module] = strings.TrimPrefix(path.Ext(f.Module), ".")
+					pairs = append(pairs, f.Module, m.renamed[f.Module])
+				}
+				continue
+			}
 			if _, done := m.renamed[f.Module]; done || keep[Paths] || !revealsApp(f, pkg, c.OS) {
 				continue
 			}

@@ -182,8 +182,6 @@ func (a *apple) readImage(l *line) bool {
 		return false
 	}
 	switch row := &a.imageRows[len(a.imageRows)-1]; {
-	case wasCut && strings.HasPrefix(l.raw, ">") && !strings.Contains(*row, ">"): // the end of a UUID, and no quote mark
-		*row += "> " + text
 	case wasCut && !strings.HasPrefix(l.whole, " ") && !strings.HasSuffix(a.lastRaw, " "):
 		*row += text
 	case wasCut, !strings.Contains(*row, " /") && restOfImageRow.in(text), strings.Contains(text, ".app/") && !strings.Contains(text, ": "):

@@ -107,7 +107,8 @@ type appleImage struct {
 var (
 	// 0x100a3c000 - 0x100cf3fff +Fernlog arm64 <4cfb2c95d0203edaa0e9544ea08632eb> /private/var/…/Fernlog.app/Fernlog
 	// 0x10a6d2000 - 0x10aaebfff +com.example.Loom-Studio (3.2 - 417) <13749D6D-34D6-3E68-A3CE-BA740F290903> /Applications/…
-	appleImageRow = expect(`^0x(HEX) ?- ?(?:0x(HEX)|\?\?\?) \+?([^/<]*?)(?: (arm[\w-]*|x86_64h?|i386))?(?: \([^<]*\))?(?: <([0-9a-fA-F-]*)>)?(?: (/.*|\?\?\?))?$`)
+	// A ">" that was wrapped to the start of a line has been taken for a quote mark.
+	appleImageRow = expect(`^0x(HEX) ?- ?(?:0x(HEX)|\?\?\?) \+?([^/<]*?)(?: (arm[\w-]*|x86_64h?|i386))?(?: \([^<]*\))?(?: <([0-9a-fA-F-]*)>?)?(?: ?(/.*|\?\?\?))?$`)
 	// Sentry, and what was scrubbed, may have anything for a path.
 	looseImageRow = expect(`^0x(HEX) ?- ?(?:0x(HEX)|\?\?\?) \+?([^/<]*?)(?: (arm[\w-]*|x86_64h?|i386))?(?: \([^<]*\))? <([0-9a-fA-F-]*)> (.*)`)
 )

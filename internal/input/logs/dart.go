@@ -6,6 +6,7 @@ import (
 
 	"epitaph/internal/arch"
 	"epitaph/internal/crash"
+	"epitaph/internal/platform"
 )
 
 // The stack of a Dart exception in a program built with --split-debug-info. It
@@ -65,7 +66,7 @@ func (d *dart) readHeader(text string) bool {
 	if m := dartThread.match(text); m != nil {
 		d.PID, d.stack().TID, d.stack().Title = decimal(m[1]), decimal(m[2]), m[3]
 	} else if m := dartTarget.match(text); m != nil {
-		d.OS, d.ABI = map[string]string{"android": "Android", "linux": "Linux"}[m[1]], arch.Named(m[2])
+		d.OS, d.ABI = cmp.Or(map[string]string{"android": "Android", "linux": "Linux"}[m[1]], platform.AppleSystem(m[1])), arch.Named(m[2])
 	} else if m := dartBuildID.match(text); m != nil && len(d.units) < maxDetails {
 		d.units[cmp.Or(m[1], dartRootUnit)] = m[2]
 		d.addImage(m[3], m[2])
@@ -85,4 +86,10 @@ func (d *dart) addImage(start, buildID string) {
 	}
 }
 
-func (d *dart) finish() {}
+// finish drops the load address where Apple's linker laid the snapshot out and no UUID says which file that gave.
+// Dart's own .symbols file has another layout, and only the offsets from its symbol hold in both.
+func (d *dart) finish() {
+	if last := d.lastFrame(); platform.AppleSystem(d.OS) != "" && len(d.units) == 0 && last != nil && last.Logged().Offset.Valid {
+		d.Mappings = nil
+	}
+}

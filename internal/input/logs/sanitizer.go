@@ -77,7 +77,8 @@ func parseSanitizerFrame(text string) (number int, frame crash.Frame, ok bool) {
 	}
 	frame.Address, frame.Basis = hexAddr(m[2]), crash.Absolute
 	if module != nil && module[2] != "" {
-		frame = inModule(module[1])
+		file, _ := cutSlice(module[1])
+		frame = inModule(file)
 		frame.Address, frame.Basis, frame.Absolute, frame.ID.Build = hexAddr(module[2]), crash.FileRelative, hexAddr(m[2]), module[3]
 	} else if module != nil {
 		frame.Path = "<unknown module>"
@@ -97,6 +98,11 @@ func (s *sanitizer) read(l *line) response {
 	if number, frame, ok := parseSanitizerFrame(text); ok && !s.summarized {
 		if !s.hasHeader && s.frames == 0 && isFromOtherPrinter(text, &frame) {
 			return skipped
+		}
+		if module := sanitizerModule.match(text); module != nil && s.OS == "" {
+			if _, slice := cutSlice(module[1]); slice != "" {
+				s.OS, s.ABI = platform.MacOS, slice
+			}
 		}
 		if !s.continues(number) && s.hasHeader && s.gap <= 2 {
 			s.begin(crash.Stack{Role: crash.Related}) // under a heading that we do not know
