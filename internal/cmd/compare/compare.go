@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"epitaph/internal/fixture"
 	"epitaph/internal/inflate"
@@ -58,6 +59,11 @@ func compare(s subject, count int) (o outcome, err error) {
 		ours, theirs := places(answers[i]), expected[i]
 		if len(theirs) == 0 {
 			return o, fmt.Errorf("llvm-symbolizer-19 cannot read %s", asked)
+		}
+		for i, at := range theirs {
+			if strings.HasSuffix(at.File, "<compiler-generated>") { // Swift's, which we show as no file
+				theirs[i] = fixture.Place{Symbol: at.Symbol}
+			}
 		}
 		if theirs[0].Line > 0 {
 			o.withLine++
