@@ -96,6 +96,10 @@ func (s *scene) objectiveCException() *crash.Finding {
 		s.blamed = nil
 		return s.finding(crash.AbortFinding, message.ObjCExceptionUnplaced, args)
 	}
+	if blame.Lead(s.stack) < 0 && (s.blamed == nil || s.blamed.Function() == "") { // its top is only the code that throws
+		s.blamed = nil
+		return s.finding(crash.AbortFinding, message.ObjCException, args)
+	}
 	return s.finding(crash.AbortFinding, message.ObjCException, args, message.ThrownIn.With(blame.SpotOf(s.blamed).Args()))
 }
 

@@ -21,7 +21,7 @@ var (
 	lldbCore = expect(`Core file '.*' \((\w+)\) was loaded`)
 	// * thread #1, name = 'quilld', stop reason = signal SIGSEGV: invalid address (fault address: 0x0)
 	lldbThread     = expect(`\bthread #(\d+)(?:[,:] (?:name|tid|stop reason|queue) = .*|$)`)
-	lldbThreadName = expect(`name = '([^']*)'`)
+	lldbThreadName = expect(`(?:name|queue) = '([^']*)'`)
 	lldbThreadID   = expect(`tid = (\d+)\b`)
 	lldbSignal     = expect(`stop reason = (?:signal )?(SIG[A-Z]+)(?:.*fault address[:=] ?0x(HEX))?`)
 	// frame #2: 0x7670cf2a libquill.so`QuillAbort(code=6) + 46 at abort.c:89:3 [opt]
@@ -35,7 +35,7 @@ var (
 	lldbArgs       = expect(`\((?:\w+=|\(null\)=).*`)
 	lldbRegister   = expect(`^(\w+) = 0x(HEX)\b`)
 	// [ 1] 541B2E38-4B03-CD18-7EC2-BCBB87FFA1E2-D15C4954 0x00007ffff7e10000 /opt/quill/lib/libquill.so.2
-	lldbImage = expect(`^\[ ?\d+\] ([0-9A-F-]{8,}) 0x(HEX) ([^ ]+)`)
+	lldbImage = expect(`^\[ ?\d+\] ([0-9A-F-]{8,}) 0x(HEX) (/.*?\.(?:app|framework)/[^(]*[^( ]|[^ ]+)`)
 )
 
 type lldb struct {
@@ -108,6 +108,9 @@ func parseLLDBFrame(m []string) crash.Frame {
 	}
 	symbol, _ = lldbArgs.cut(symbol)
 	frame.Printed = printed(strings.TrimPrefix(symbol, "::"), offset, place[1])
+	for i := range frame.Printed {
+		frame.Printed[i] = frame.Printed[i].WithoutGeneratedFile()
+	}
 	return frame
 }
 
@@ -129,6 +132,9 @@ func (d *lldb) readThread(number, text string) response {
 	}
 	if hasAnySuffix(text, "SIGSTOP", "SIGINT") && d.Signal == "" {
 		d.Kind = crash.Hang
+	}
+	if d.Signal == "" && d.readAppleStop(text) {
+		d.crashedThread = number
 	}
 	if hasAnyPrefix(text, "* ", "+ ") {
 		d.crashedThread = cmp.Or(d.crashedThread, number)
