@@ -175,8 +175,8 @@ func claimNames(c *crash.Crash, frame *crash.Frame) bool {
 // GroupLabel names the place that a group's crashes share.
 func GroupLabel(ctx context.Context, c *crash.Crash) string {
 	frame, location := ownPlace(c)
-	if stack := blame.Stack(c); frame == nil && stack != nil && len(stack.Frames) > 0 {
-		if frame = &stack.Frames[0]; len(frame.Locations) > 0 {
+	if stack := blame.Stack(c); frame == nil {
+		if frame = blame.Frame(stack); frame != nil && len(frame.Locations) > 0 {
 			location = frame.Locations[0]
 		}
 	}

@@ -41,6 +41,7 @@ func List(ctx context.Context, w io.Writer, r *crash.Report, t Terminal) error {
 }
 
 func groupRows(ctx context.Context, r *crash.Report) (rows [][]cell) {
+	labels := RowLabels(ctx, r)
 	for _, g := range r.Groups {
 		var releases []string
 		counts := group.Tally(g, r.Crashes, shortRelease)
@@ -51,7 +52,11 @@ func groupRows(ctx context.Context, r *crash.Report) (rows [][]cell) {
 			releases = append(releases, count.Value)
 		}
 		size := fmt.Sprintf("%*dx", len(fmt.Sprint(len(r.Groups[0].Crashes))), len(g.Crashes))
-		rows = append(rows, summaryRow(ctx, cell{text: size, tone: notation.Strong}, r.Crashes[g.Crashes[0]], strings.Join(FirstFew(ctx, releases), ", ")))
+		row := summaryRow(ctx, cell{text: size, tone: notation.Strong}, r.Crashes[g.Crashes[0]], strings.Join(FirstFew(ctx, releases), ", "))
+		if label := labels[g.Signature]; label != GroupLabel(ctx, r.Crashes[g.Crashes[0]]) {
+			row[2].text = notation.Printable(label)
+		}
+		rows = append(rows, row)
 	}
 	return rows
 }

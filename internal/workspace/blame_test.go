@@ -197,7 +197,7 @@ func TestANamedFileIsTriedBesideAFolderOfMany(t *testing.T) {
 	}
 	// gdb's "From" is where .text starts, and an offset from it is no address in the file.
 	var text strings.Builder
-	if err := render.Text(t.Context(), &text, r, false); err != nil || !strings.Contains(text.String(), "libc.so.6+.text+0x") || strings.Contains(text.String(), "libc.so.6+0x") {
+	if err := render.Text(t.Context(), &text, r, render.TextStyle{}); err != nil || !strings.Contains(text.String(), "libc.so.6+.text+0x") || strings.Contains(text.String(), "libc.so.6+0x") {
 		t.Errorf("%v:\n%s", err, &text)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"epitaph/internal/fixture"
 	"epitaph/internal/inflate"
 	"epitaph/internal/redact"
+	"epitaph/internal/render"
 	"epitaph/internal/workspace"
 )
 
@@ -189,6 +190,18 @@ func TestGroupsPartCausesAndPutBystandersLast(t *testing.T) {
 	r := explainLog(t, log.String())
 	if first := r.Crashes[r.Groups[0].Crashes[0]]; first.Process != "org.fernway.atlas" || slices.ContainsFunc(r.Crashes, hasCrashed) {
 		t.Errorf("the first group is that of %s, or a thread is marked as crashed", first.Process)
+	}
+}
+
+func TestEachStackOfAnANRHasARowOfItsOwn(t *testing.T) {
+	var log strings.Builder
+	for pid, caller := range []string{"org.fernway.Map.draw(Map.java:3)", "org.fernway.Map.zoom(Map.java:9)", "org.fernway.Map.draw(Map.java:3)"} {
+		fmt.Fprintf(&log, "----- pid 1%d at 2025-01-02 03:04:05 -----\nCmd line: org.fernway\n\n\"main\" prio=5 tid=1 Sleeping\n  at java.lang.Thread.sleep(Native method)\n"+
+			"  at org.fernway.Tiles.trim(Tiles.java:8)\n  at %s\n\n----- end 1%[1]d -----\n", pid, caller)
+	}
+	r := explainLog(t, log.String())
+	if labels := render.RowLabels(t.Context(), r); len(r.Groups) != 2 || labels[r.Groups[0].Signature] == labels[r.Groups[1].Signature] {
+		t.Errorf("the groups %+v have the rows %q", r.Groups, labels)
 	}
 }
 
