@@ -45,7 +45,7 @@ func (s *scene) abort() *crash.Finding {
 		}
 	case platform.NoFault:
 		// A stack that a library printed as it threw or logged proves no abort.
-		if !callsAbort && (!known || s.crash.Message == "") {
+		if !callsAbort && (!known || s.crash.Message == "" && wording != message.RustPanic) {
 			return nil
 		}
 	case platform.Breakpoint, platform.IllegalInstruction: // Chromium, libc++ and Rust end a failed check with a trap.

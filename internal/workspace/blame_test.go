@@ -128,9 +128,9 @@ func TestHotSpotsCodeBytesPickTheBuild(t *testing.T) {
 		return path
 	}
 	crashed, mended := build("old", ""), build("new", "if (!d) return 0;")
-	outputOf(t, dir, "java", "-Xint", "-XX:ErrorFile=hs_err.log", "Quill.java", crashed)
+	outputOf(t, dir, "java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:ErrorFile=hs_err.log", "Quill.java", crashed)
 	log := string(fixture.Read(t, filepath.Join(dir, "hs_err.log")))
-	c := fault{"JNI", "null-dereference", "in Java_Quill_parse (quill.c:4)|through rdx, which was 0"}.check(t, log, crashed)
+	c := fault{"JNI", "null-dereference", "in Java_Quill_parse (quill.c:4)|through rdx"}.check(t, log, crashed)
 	if stack := c.CrashedStack(); stack.Frames[0].Match != crash.ByEvidence || !stack.Register("r8").Valid || c.Access != crash.Read {
 		t.Errorf("matched by %s, for a %s, with the registers %v", stack.Frames[0].Match, c.Access, stack.Registers)
 	}

@@ -14,7 +14,7 @@ import (
 // the kernel's name, and in newer runtimes several more for each core as it is dumped.
 var ascendDialect = dialect{
 	name: "ascend",
-	cues: []string{"core id is", "coreType=0"},
+	cues: []string{"core id is", "coreType=0", "from device(", "[device_error_"},
 	opens: []pattern{
 		// The error from device(chipId:0, dieId:0), serial number is 9, there is an aivec error exception, core id is 4, error code = 0
 		expect(`device\([^()]*\).{0,160}core id is \d+ ?, error code`),

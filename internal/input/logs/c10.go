@@ -58,13 +58,17 @@ func (c *c10) read(l *line) response {
 
 // finish takes the exception's text from above the heading, where some lines of advice may follow it.
 func (c *c10) finish() {
-	const adviceLines = 10
-	above := c.linesAbove(adviceLines)
+	const adviceLines = 12
 	var quoted []byte
-	for i := len(above) - 1; i >= 0 && c.stack().Title != "" && !c10Number.in(above[i].text); i-- {
-		quoted = append([]byte(above[i].raw+"\n"), quoted...)
-		if m := c10Error.match(above[i].text); m != nil {
-			c.fallbackMessage, c.Line, c.log = m[1], above[i].number, append(quoted, c.log...)
+	// Only the text's first line has the prefix of its rank, so linesAbove would take it for another process's.
+	for i := c.recent.next - 1; i >= max(0, c.recent.next-adviceLines) && c.stack().Title != ""; i-- {
+		l := c.recent.ring[i%len(c.recent.ring)]
+		if l.splitPrefix(); c10Number.in(l.text) {
+			return
+		}
+		quoted = append([]byte(l.raw+"\n"), quoted...)
+		if m := c10Error.match(l.text); m != nil {
+			c.fallbackMessage, c.Line, c.log = m[1], l.number, append(quoted, c.log...)
 			return
 		}
 	}

@@ -212,7 +212,7 @@ func (s *source) isTerminalWidth(l *line, last string, width int) bool {
 		cuts = 2
 	}
 	for _, next := range s.window(func(l *line) bool { return utf8.RuneCountInString(l.whole) > width }) {
-		if utf8.RuneCountInString(last) == width && mayContinue(l, next) && !opensCrash(next) && !endsLikeLine.in(last) && !startsLikeLine.in(next.whole) {
+		if utf8.RuneCountInString(last) == width && mayContinue(l, next) && (!opensCrash(next) || openBrackets(l.text) > 0) && !endsLikeLine.in(last) && !startsLikeLine.in(next.whole) {
 			cuts++
 		}
 		l, last = next, next.whole
