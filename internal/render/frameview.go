@@ -85,8 +85,8 @@ func frameTags(ctx context.Context, frame *crash.Frame) []frameTag {
 	if named {
 		origin = frame.Locations[0].From
 	}
-	add(frame.Status != crash.Resolved && frame.Text == "" || hasJavaDoubt(frame), Caption(ctx, "status", frame.Status), frame.Owner == "" && frame.Status != crash.NoModule)
-	add(origin == crash.FromLog && frame.Text == "", Caption(ctx, "base", crash.BaseFromLog), false)
+	add(frame.Status != crash.Resolved && frame.Text == "" && !isJava(frame) || hasJavaDoubt(frame), Caption(ctx, "status", frame.Status), frame.Owner == "" && frame.Status != crash.NoModule)
+	add(origin == crash.FromLog && !isJava(frame), Caption(ctx, "base", crash.BaseFromLog), false)
 	add(origin == crash.FromReport, message.Label(ctx, "label.from-report"), false)
 	add(frame.FoundBy == crash.ByScan, message.Label(ctx, "label.guess"), true)
 	add(frame.Match == crash.Forced, Caption(ctx, "match", crash.Forced), true)
@@ -117,7 +117,7 @@ func inlineReasons(stack *crash.Stack) []bool {
 	said := map[[2]string]bool{}
 	for i, frame := range stack.Frames {
 		reason := [2]string{frame.Library, string(frame.Reason.Key)}
-		if !frame.Reason.IsZero() && (frame.Text == "" || hasJavaDoubt(&frame)) && frame.Status != crash.Generated && !said[reason] && (frame.Owner == "" || len(frame.Locations) == 0) {
+		if !frame.Reason.IsZero() && (frame.Text == "" && !isJava(&frame) || hasJavaDoubt(&frame)) && frame.Status != crash.Generated && !said[reason] && (frame.Owner == "" || len(frame.Locations) == 0) {
 			inline[i], said[reason] = true, true
 		}
 	}

@@ -164,6 +164,7 @@ func TestWhereAMappingMayBe(t *testing.T) {
 	folder := t.TempDir()
 	fixture.Write(t, folder, "outputs/mapping/release/mapping.txt", mapping)
 	fixture.Write(t, folder, "outputs/mapping/release/usage.txt", "org.fernway.atlas.Cache:\n    void unused()\n")
+	fixture.Write(t, folder, "test-results/TEST-Cache.xml", "java.lang.AssertionError\n\tat org.fernway.atlas.CacheTest.fills(CacheTest.kt:9)\n")
 	fixture.Write(t, folder, "outputs/bundle/release/app.aab", bundle.Bytes())
 
 	want := answers(only(t, reportOn(dropSample(t, "logcat"), dropSample(t, "mapping"))))

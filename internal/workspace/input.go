@@ -124,6 +124,9 @@ func (in *input) keep(c *crash.Crash) bool {
 		in.keepReported(c)
 		return true
 	}
+	if c.Dialect == "java" && in.isTestReport() {
+		return true
+	}
 	c.Source = in.file.Name
 	in.crashes = append(in.crashes, c)
 	return true

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"slices"
+	"strings"
 
 	"epitaph/internal/object/r8"
 )
@@ -19,4 +20,10 @@ func (w *Workspace) mappings() []*r8.Mapping {
 		}
 	}
 	return slices.Concat(plain, packed)
+}
+
+// isTestReport knows the files in which Gradle keeps the exceptions of failed tests. They come with the build folder that holds a mapping.
+func (in *input) isTestReport() bool {
+	within := strings.TrimPrefix(in.file.Name, in.drop.Name)
+	return slices.ContainsFunc([]string{"/test-results/", "/reports/tests/", "/reports/androidTests/"}, func(folder string) bool { return strings.Contains(within, folder) })
 }

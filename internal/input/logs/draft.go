@@ -305,7 +305,7 @@ func (d *draft) noteWhatIsMissing() {
 		d.note(d.missing.Say())
 	case d.frames == 0:
 		d.note(message.LogHasNoStack.Say())
-	case d.dialect == &javaDialect:
+	case d.isAllJava():
 	case named:
 		d.note(message.LogHasOnlyNames.Say())
 	default:

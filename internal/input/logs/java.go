@@ -24,7 +24,7 @@ var javaDialect = dialect{
 }
 
 var (
-	fatalException = expect(`FATAL EXCEPTION(?: IN SYSTEM PROCESS)?: ?(.*)`)
+	fatalException = expect(`FATAL EXCEPTION(?: IN SYSTEM PROCESS)?: ?(.*?)(?: \((?:Ask Gemini|Fix with AI)\))?$`) // Android Studio adds a link
 	javaProcess    = expect(`^Process: ([^ ,]+), PID: (\d+)`)
 	// The default handler's and Crashlytics' words stand before the exception, on its line.
 	uncaughtException    = expect(`Exception in thread "(.*?)" ?(.*)`)
@@ -262,6 +262,16 @@ func (t *javaTrace) finish() {
 			t.OS = platform.Android
 		}
 	}
+}
+
+// isAllJava reports whether the crash has no frame that would need an address.
+func (d *draft) isAllJava() bool {
+	for f := range d.Frames {
+		if _, isJava := java.ParseFrame(f.Text); !isJava {
+			return false
+		}
+	}
+	return true
 }
 
 // addJavaStack adds the Java side of a thread whose native side has been read.
