@@ -59,6 +59,7 @@ func (app tidepool) logs() map[string]string {
 	for _, offset := range []uint64{app.offsets[2], app.offsets[1], app.offsets[0]} {
 		tree = fmt.Sprintf(`{"binaryUUID":%q,"offsetIntoBinaryTextSegment":%d,"binaryName":"Tidepool","address":%d,"subFrames":[%s]}`, app.uuid, offset, tidepoolBase+offset, tree)
 	}
+	reversed := strings.Fields(app.frames(`{"instruction_addr":"%#[2]x","package":"Tidepool"} `))
 	return map[string]string{
 		"crash": "Incident Identifier: 1DDBA1CD-A20D-E863-22AD-CE3C3C1456FF\nIdentifier: com.example.tidepool\nCode Type: ARM-64\nOS Version: iPhone OS 17.3 (21D50)\n\n" +
 			"Exception Type: EXC_BAD_ACCESS (SIGSEGV)\nException Subtype: KERN_INVALID_ADDRESS at 0x0000000000000000\n\nThread 0 name: kelp.fetch\nThread 0 Crashed:\n" +
@@ -74,6 +75,10 @@ func (app tidepool) logs() map[string]string {
 		"KSCrash": fmt.Sprintf(`{"binary_images":[{"image_addr":%d,"image_size":65536,"name":%q,"uuid":%q}],"crash":{"error":{"address":0,"type":"mach",`+
 			`"mach":{"exception_name":"EXC_BAD_ACCESS","code_name":"KERN_INVALID_ADDRESS"}},"threads":[{"crashed":true,"backtrace":{"contents":[%s]}}]}}`,
 			tidepoolBase, path, app.uuid, app.frames(`{"instruction_addr":%[2]d},`)),
+		"Sentry": `{"contexts":{"os":{"name":"iOS"}},"exception":{"values":[{"type":"EXC_BAD_ACCESS","value":"Exception 1, Code 1, Subcode 0","mechanism":{"type":"mach",` +
+			`"data":{"relevant_address":"0x0"},"meta":{"mach_exception":{"exception":1,"code":1},"signal":{"number":11}}},"stacktrace":{"frames":[` +
+			reversed[2] + "," + reversed[1] + "," + reversed[0] + `]}}]},"debug_meta":{"images":[{"type":"macho","image_addr":"0x104a3c000","image_size":65536,` +
+			`"code_file":"` + path + `","debug_id":"` + app.uuid + `"}]}}`,
 		"Crashlytics": "Crashed: com.apple.main-thread\nEXC_BAD_ACCESS KERN_INVALID_ADDRESS 0x0000000000000000\n" + app.frames("%[1]d Tidepool %#[3]x (Missing UUID "+id+")\n"),
 		"bundle id":   "Exception Type: EXC_BAD_ACCESS (SIGSEGV)\nException Codes: KERN_INVALID_ADDRESS at 0x0\nThread 0 Crashed:\n" + app.frames("%[1]d com.example.tidepool 0x%016[2]x 0x104a3c000 + %[3]d\n"),
 		"lldb, with no load address": "* thread #1, queue = 'com.apple.main-thread', stop reason = EXC_BAD_ACCESS (code=1, address=0x0)\n" +

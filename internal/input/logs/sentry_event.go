@@ -64,6 +64,7 @@ func (e *sentryEvent) finish() {
 	root := e.json.root()
 	e.images = map[crash.Addr]*jsonValue{}
 	root.walk(e.readFacts)
+	e.OS = cmp.Or(platform.AppleSystem(e.OS), e.OS)
 	root.walk(e.readStacks)
 	e.Stacks = slices.DeleteFunc(e.Stacks, func(s crash.Stack) bool { return len(s.Frames) == 0 })
 	hasAddress := false
@@ -155,6 +156,7 @@ func (e *sentryEvent) readStack(owner, trace *jsonValue) {
 	isException := owner.get("mechanism") != nil || owner.get("value") != nil || owner.get("errorclass") != nil || strings.HasPrefix(owner.at("type"), "SIG")
 	if isException {
 		e.readException(owner)
+		e.readMechanism(owner)
 	}
 	items := slices.Clone(cmp.Or(trace.get("frames"), trace).items())
 	if slices.ContainsFunc(items, func(f *jsonValue) bool { return f.get("frameaddress") != nil }) {
@@ -172,6 +174,9 @@ func (e *sentryEvent) readStack(owner, trace *jsonValue) {
 			return
 		}
 		e.Stacks[i].Crashed = false
+	}
+	if isException && e.SignalCode == crash.UncaughtNSException {
+		stack.Role = crash.Exception
 	}
 	e.begin(stack)
 	for _, register := range trace.items("registers") {
