@@ -36,8 +36,9 @@ func (c *crashJSON) model() *crash.Crash {
 		AppVersion: c.AppVersion, Time: c.Time, Process: c.Process, CommandLine: c.CommandLine, PID: c.PID,
 		UID: c.UID, Node: c.Node, Log: c.Log, PrintedMessage: c.PrintedMessage,
 		Stacks: each(c.Stacks, stackJSON.model), Notes: each(c.Notes, messageJSON.model), Findings: each(c.Findings, findingJSON.model),
-		Mappings: each(c.Mappings, func(m mappingJSON) crash.Mapping { return crash.Mapping(m) }),
-		Excerpts: each(c.Memory, func(e excerptJSON) crash.Excerpt { return crash.Excerpt(e) }),
+		Annotations: each(c.Annotations, func(a annotationJSON) crash.Annotation { return crash.Annotation(a) }),
+		Mappings:    each(c.Mappings, func(m mappingJSON) crash.Mapping { return crash.Mapping(m) }),
+		Excerpts:    each(c.Memory, func(e excerptJSON) crash.Excerpt { return crash.Excerpt(e) }),
 	}
 }
 

@@ -43,6 +43,7 @@ type crashJSON struct {
 	Message        string            `json:"message,omitempty"`
 	PrintedMessage string            `json:"printedMessage,omitempty"`
 	Causes         []string          `json:"causes,omitempty"`
+	Annotations    []annotationJSON  `json:"annotations,omitempty"`
 	ABI            arch.Arch         `json:"abi,omitempty"`
 	OS             string            `json:"os,omitempty"`
 	OSVersion      string            `json:"osVersion,omitempty"`
@@ -113,6 +114,11 @@ type mappingJSON struct {
 	DebugID   string            `json:"debugId,omitempty"`
 	CodeID    string            `json:"codeId,omitempty"`
 	DebugFile string            `json:"debugFile,omitempty"`
+}
+
+type annotationJSON struct {
+	Key   string `json:"key,omitempty"`
+	Value string `json:"value"`
 }
 
 type excerptJSON struct {

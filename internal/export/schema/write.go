@@ -48,6 +48,7 @@ func (w writer) crash(c *crash.Crash) crashJSON {
 		AppVersion: c.AppVersion, Time: c.Time, Process: c.Process, CommandLine: c.CommandLine, PID: c.PID,
 		UID: c.UID, Node: c.Node, Log: c.Log, PrintedMessage: c.PrintedMessage,
 		Stacks: w.stacks(c), Notes: each(c.Notes, w.message), Findings: each(c.Findings, w.finding), Signature: c.Signature, Release: c.Release,
+		Annotations:  each(c.Annotations, func(a crash.Annotation) annotationJSON { return annotationJSON(a) }),
 		Mappings:     each(c.Mappings, func(m crash.Mapping) mappingJSON { return mappingJSON(m) }),
 		Memory:       each(c.Excerpts, func(e crash.Excerpt) excerptJSON { return excerptJSON(e) }),
 		Instructions: each(c.Instructions, func(i crash.Instruction) instructionJSON { return instructionJSON(i) }),
