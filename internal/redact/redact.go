@@ -80,6 +80,7 @@ func (r *copier) crash(original *crash.Crash) *crash.Crash {
 		PID:          when(keep[Process], c.PID),
 		UID:          when(keep[Process], c.UID),
 		Node:         when(keep[Process], c.Node),
+		Annotations:  when(keep[Process], c.Annotations),
 		Mappings:     each(when(keep[Maps], c.Mappings), mapping),
 		Excerpts:     each(when(keep[Memory], c.Excerpts), excerpt),
 		Instructions: each(when(keep[Memory], c.Instructions), instruction),
