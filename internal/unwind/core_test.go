@@ -38,7 +38,7 @@ func TestStacksAreGDBs(t *testing.T) {
 		{"x86-64", "gcc", "-O2 -fomit-frame-pointer", "", hostLibc, fixture.KernelCore},
 		{"x86-64 at a fixed address", "gcc", "-O0 -no-pie", "", hostLibc, fixture.KernelCore},
 		{"arm64 with signed returns", "aarch64-linux-gnu-gcc", "-O2 -mbranch-protection=standard", fixture.ARM64Root, "", fixture.EmulatedCore("aarch64")},
-		{"arm64", "aarch64-linux-gnu-gcc", "-O2 -fomit-frame-pointer", fixture.ARM64Root, "", fixture.EmulatedCore("aarch64")},
+		{"arm64", "aarch64-linux-gnu-gcc", "-O2 -fomit-frame-pointer -no-pie", fixture.ARM64Root, "", fixture.EmulatedCore("aarch64")},
 	} {
 		t.Run(build.name, func(t *testing.T) {
 			t.Parallel()
@@ -50,20 +50,28 @@ func TestStacksAreGDBs(t *testing.T) {
 			for _, way := range ways {
 				cores = append(cores, fixture.Core(t, build.write, crasher.Program, way.how))
 			}
-			// qemu-user does not record which bits are a signature, so gdb cannot judge those cores.
+			// qemu-user does not record which bits are a signature, nor where a program was loaded, so gdb cannot judge those cores.
+			// gdb 13 also never returns from the frame of qemu-user's signal trampoline.
 			var want []map[int][]uint64
+			judged := slices.Clone(cores)
+			if build.sysroot != "" {
+				judged[1] = cores[0]
+			}
 			if !strings.Contains(build.flags, "branch-protection") {
 				var err error
-				if want, err = fixture.AskGDB(crasher.Program, build.sysroot, cores...); err != nil {
+				if want, err = fixture.AskGDB(crasher.Program, build.sysroot, judged...); err != nil {
 					t.Fatal(err)
 				}
 			}
 			for i, way := range ways {
+				if way.how == "handler" && build.sysroot != "" { // qemu-user does not save the first fault
+					way.kind = "abort"
+				}
 				w := holding(cores[i], crasher.Program, crasher.Library)
 				guessed := onlyCrash(t, w)
 				w.Add(workspace.FromPath(build.libc))
 				c := onlyCrash(t, w)
-				if want != nil && !cmp.Equal(want[i], pcs(c)) {
+				if want != nil && judged[i] == cores[i] && !cmp.Equal(want[i], pcs(c)) {
 					t.Errorf("%s (-gdb +ours)\n%s", way.how, cmp.Diff(want[i], pcs(c)))
 				}
 				if functions(c) != way.functions || len(c.Stacks) != 4 || !isCertain(c) || len(c.Notes) > 0 || c.Findings[0].Kind != way.kind {

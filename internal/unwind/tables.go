@@ -139,10 +139,12 @@ func (u *unwinder) findSP(f *frame, try func(sp uint64, least library.CallVerdic
 			}
 		}
 	}
-	for sp := f.floor &^ (align - 1); sp < f.floor+uncheckedReach; sp += align {
-		if caller, fits := try(sp, library.UnreadCall); fits {
-			caller.foundBy, caller.guessed = crash.ByScan, true
-			return true
+	for _, least := range []library.CallVerdict{library.ProvenCall, library.UnreadCall} {
+		for sp := f.floor &^ (align - 1); sp < f.floor+uncheckedReach; sp += align {
+			if caller, fits := try(sp, least); fits {
+				caller.foundBy, caller.guessed = crash.ByScan, true
+				return true
+			}
 		}
 	}
 	return false
