@@ -120,12 +120,18 @@ var sigreturns = map[Arch][]string{
 	RISCV64: {"\x93\x08\xb0\x08\x73\x00\x00\x00"},
 	ARM: {
 		"\x77\x70\xa0\xe3\x00\x00\x00\xef", "\xad\x70\xa0\xe3\x00\x00\x00\xef", "\x77\x27\x00\xdf", "\xad\x27\x00\xdf",
+		"\x77\x70\xa0\xe3\x77\x00\x90\xef", "\xad\x70\xa0\xe3\xad\x00\x90\xef", // the kernel's, for either ABI
 		"\x4f\xf0\x77\x07\x00\xdf", "\x4f\xf0\xad\x07\x00\xdf",
 	},
 }
 
 // SigreturnSize is how many bytes IsSigreturn needs.
 const SigreturnSize = 13
+
+// StartsSigreturn reports whether a signal trampoline starts with the code's first byte.
+func (a Arch) StartsSigreturn(code []byte) bool {
+	return slices.ContainsFunc(sigreturns[a], func(sequence string) bool { return bytes.HasPrefix(code, []byte(sequence)) })
+}
 
 // IsSigreturn reports whether code read at a frame's address, stepped back or not, is a signal trampoline.
 func (a Arch) IsSigreturn(code []byte) bool {

@@ -75,8 +75,7 @@ func (p *process) isTrampoline(address uint64) bool {
 			code = lib.Code(at, arch.SigreturnSize)
 		}
 	}
-	// IsSigreturn allows for an address that was stepped back, which this is not.
-	is = p.arch.IsSigreturn(code) && !p.arch.IsSigreturn(code[1:])
+	is = p.arch.StartsSigreturn(code)
 	p.trampolines[address] = is
 	return is
 }
