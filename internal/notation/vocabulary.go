@@ -112,11 +112,12 @@ var coreMarks = marks[crash.Core]{
 	address("corrected pc", func(c *crash.Core) *crash.Addr { return &c.CorrectedPC }),
 }
 
-func basisOf(f *crash.Frame) *crash.Basis    { return &f.Basis }
-func roleOf(f *crash.Frame) *crash.FrameRole { return &f.Role }
-func ownerOf(f *crash.Frame) *crash.Owner    { return &f.Owner }
-func matchOf(f *crash.Frame) *crash.Match    { return &f.Match }
-func statusOf(f *crash.Frame) *crash.Status  { return &f.Status }
+func basisOf(f *crash.Frame) *crash.Basis     { return &f.Basis }
+func roleOf(f *crash.Frame) *crash.FrameRole  { return &f.Role }
+func ownerOf(f *crash.Frame) *crash.Owner     { return &f.Owner }
+func matchOf(f *crash.Frame) *crash.Match     { return &f.Match }
+func foundByOf(f *crash.Frame) *crash.FoundBy { return &f.FoundBy }
+func statusOf(f *crash.Frame) *crash.Status   { return &f.Status }
 
 // addressMarks say what an address means. A stack's heading has them for all its frames.
 var addressMarks = marks[crash.Frame]{
@@ -162,6 +163,9 @@ var answerMarks = marks[crash.Frame]{
 	flag("generated", statusOf, crash.Generated),
 	flag("unchecked", matchOf, crash.ByName),
 	flag("forced", matchOf, crash.Forced),
+	flag("guess from a stack scan", foundByOf, crash.ByScan),
+	flag("by frame pointer", foundByOf, crash.ByFramePointer),
+	flag("by link register", foundByOf, crash.ByLinkRegister),
 	flag("load address inferred", func(f *crash.Frame) *crash.BaseSource { return &f.BaseFrom }, crash.BaseInferred),
 }
 
