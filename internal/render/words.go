@@ -48,6 +48,16 @@ func proseSpans(ctx context.Context, m message.Message) (spans []message.Span) {
 	return spans
 }
 
+// linesInBlock is also in the style of .lines, by which a browser lays out only the blocks of a long log that are in sight.
+const linesInBlock = 200
+
+func inBlocks(text string) (blocks []string) {
+	for lines := range slices.Chunk(slices.Collect(strings.Lines(text)), linesInBlock) {
+		blocks = append(blocks, strings.Join(lines, ""))
+	}
+	return blocks
+}
+
 // Dotted joins the parts that are not empty.
 func Dotted(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · ")

@@ -6,7 +6,17 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { gunzipSync } from "node:zlib";
-import { add, assertAccessible, openPage, root, scratch, settled, sharedBrowser, shownPlaces, textOf } from "./browser.js";
+import {
+  add,
+  assertAccessible,
+  openPage,
+  root,
+  scratch,
+  settled,
+  sharedBrowser,
+  shownPlaces,
+  textOf,
+} from "./browser.js";
 import { buildID, crashIn, tombstone, write } from "./fixtures.js";
 
 const customers = sharedBrowser();
