@@ -109,7 +109,8 @@ func (b *bareLists) readName(l *line) bool {
 	if !strings.Contains(l.text, "::") && !strings.Contains(l.text, "_Z") && !strings.Contains(l.text, "_R") && b.names == nil {
 		return false
 	}
-	m := bareName.match(l.text)
+	text, _, _ := strings.Cut(l.text, " (discriminator ")
+	m := bareName.match(text)
 	if m == nil && b.names != nil {
 		if place, last := barePlace.match(l.text), b.names.lastFrame(); place != nil && last != nil && len(last.Printed) > 0 {
 			setPlace(&last.Printed[0], place[1])

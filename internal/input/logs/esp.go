@@ -31,6 +31,9 @@ var (
 	espMessage      = expect(`(?:abort\(\) was called at PC 0x|assert failed: [^ ].* [^ ]+:\d+ \(|\*\*\*ERROR\*\*\* A stack overflow in task |Task watchdog got triggered|ESP_ERROR_CHECK failed: |CORRUPT HEAP: ).*`)
 )
 
+// Where the chip's own code lies, which is in no file of the user's.
+const espROMStart, espROMSize = 0x4000_0000, 0x7_0000
+
 type esp struct {
 	*draft
 	done bool // the backtrace of the core at hand has been read
@@ -115,6 +118,9 @@ func (e *esp) addPairs(text string) {
 		// The faulting instruction is at the register's address, and the line's first is in the one before it.
 		if pc := e.stack().PC(); e.depth() == 0 && pc.Valid && (pc.Value-frame.Address.Value)&0x3fffffff <= 3 {
 			frame.Address, frame.Role = pc, crash.Exact
+		}
+		if frame.Address.Value-espROMStart < espROMSize {
+			frame.Path = "[ROM]"
 		}
 		e.add(frame)
 	}

@@ -1,9 +1,11 @@
 package logs
 
 import (
+	"slices"
 	"strings"
 
 	"epitaph/internal/crash"
+	"epitaph/internal/platform"
 )
 
 // The columns that LLVM prints when it finds no llvm-symbolizer (llvm/lib/Support/Unix/Signals.inc), and
@@ -44,6 +46,13 @@ func (v *llvm) read(l *line) response {
 func (v *llvm) finish() {
 	if v.discard = v.frames == 0; v.discard {
 		return
+	}
+	// Under LLVM's signal handler comes the C library's trampoline, and then the frame that was interrupted.
+	frames := v.stack().Frames
+	handler := slices.IndexFunc(frames, func(f crash.Frame) bool { return strings.Contains(f.LoggedName(), "RunSignalHandlers") })
+	trampoline := slices.IndexFunc(frames, func(f crash.Frame) bool { return f.Module != "" && platform.MayBeTrampoline(&f, f.Module) })
+	if handler >= 0 && trampoline > handler && trampoline+1 < len(frames) {
+		frames[trampoline+1].Role = crash.Exact
 	}
 	// Above the frames, LLVM lists what it was doing: "1. c.c:1:2: current parser token 'pragma'".
 	for _, l := range v.linesAbove(nearLines) {
