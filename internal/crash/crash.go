@@ -25,6 +25,8 @@ type Crash struct {
 	SignalCode   string // "SEGV_MAPERR"
 	FaultAddress Addr
 	Access       Access // where the log says so
+	// ThrowInfo is the address at which MSVC describes the type of a C++ exception.
+	ThrowInfo Addr
 	// Message is what the process said as it died: the abort message, a failed
 	// assertion, a panic, "terminate called after ...". It may span lines.
 	Message string

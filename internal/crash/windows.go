@@ -146,6 +146,8 @@ func (c *Crash) SetException(code uint32, parameters ...uint64) {
 		if names := strings.Fields(fastFails); parameters[0] < uint64(len(names)) && names[parameters[0]] != "-" {
 			c.SignalCode = FastFailPrefix + names[parameters[0]]
 		}
+	case c.Signal == CPlusPlusException && len(parameters) > 2:
+		c.ThrowInfo = At(parameters[2])
 	case (c.Signal == AccessViolation || c.Signal == InPageError) && len(parameters) > 1:
 		c.Access, c.FaultAddress = map[uint64]Access{0: Read, 1: Write, 8: Execute}[parameters[0]], At(parameters[1])
 	}

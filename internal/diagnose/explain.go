@@ -4,12 +4,14 @@ package diagnose
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"epitaph/internal/ascend"
 	"epitaph/internal/blame"
 	"epitaph/internal/crash"
 	"epitaph/internal/library"
 	"epitaph/internal/message"
+	"epitaph/internal/platform"
 	"epitaph/internal/variables"
 )
 
@@ -42,6 +44,7 @@ var diagnoses = []func(*scene) *crash.Finding{
 	(*scene).javaException,
 	(*scene).hang,
 	(*scene).appleStop,
+	(*scene).windowsException,
 	(*scene).outOfMemory,
 	(*scene).statedCause,
 	(*scene).memoryError,
@@ -56,6 +59,7 @@ var diagnoses = []func(*scene) *crash.Finding{
 	(*scene).trap,
 	(*scene).illegalInstruction,
 	(*scene).seccomp,
+	(*scene).accessViolation,
 	(*scene).describeSignal,
 }
 
@@ -103,6 +107,9 @@ func (s *scene) signalEvidence() message.Message {
 	}
 	if s.fault.Valid {
 		args[message.Value] = s.crash.FaultAddress
+	}
+	if s.crash.OS == platform.Windows && !strings.HasPrefix(s.crash.Signal, "SIG") {
+		return message.ExceptionWas.With(args)
 	}
 	return message.SignalWas.With(args)
 }

@@ -46,6 +46,9 @@ func (s *scene) overflowEvidence() (evidence []message.Message, certain bool) {
 	if said := s.cause("stack overflow", "stack-overflow", "stack low address", "stack size exceeded", "stack guard"); said != "" {
 		evidence, certain = append(evidence, quoted(message.ToolSaid, said)), !containsAny(said, "likely", "probably")
 	}
+	if s.crash.Signal == crash.StackOverflow {
+		return []message.Message{message.ReachedGuardPage.Say()}, true
+	}
 	if strings.Contains(s.message(), "has overflowed its stack") { // Rust
 		evidence, certain = append(evidence, quoted(message.ProcessSaid, s.message())), true
 	}

@@ -36,3 +36,32 @@ const (
 	UnityAddress     Key = "unity-address"
 	SymchkCommand    Key = "symchk-command"
 )
+
+// The causes that only Windows reports.
+const (
+	AccessViolation       Finding = "access-violation"
+	InPageError           Finding = "in-page-error"
+	InUnloadedDLL         Finding = "unloaded-dll"
+	WindowsHeapCorruption Finding = "windows-heap"
+	WindowsThrow          Finding = "windows-throw"
+	DotNetThrow           Finding = "dotnet-throw"
+	InvalidParameter      Finding = "invalid-parameter"
+	CorruptList           Finding = "corrupt-list"
+	RangeCheck            Finding = "range-check"
+	GuardedCall           Finding = "guarded-call"
+	GuardedReturn         Finding = "guarded-return"
+	GuardedContext        Finding = "guarded-context"
+	GuardedCast           Finding = "guarded-cast"
+	BadReferenceCount     Finding = "reference-count"
+	OtherFastFail         Finding = "fast-fail"
+	UnknownFastFail       Finding = "fast-fail-unknown"
+)
+
+// Their evidence.
+const (
+	ExceptionWas     Key = "exception-was"
+	AnyFastFail      Key = "any-fast-fail"
+	FastFailIsAbort  Key = "fast-fail-is-abort"
+	ThrownFrom       Key = "thrown-from"
+	ReachedGuardPage Key = "reached-guard-page"
+)

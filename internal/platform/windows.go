@@ -102,7 +102,7 @@ func IsWindowsFrame(f *crash.Frame) bool {
 }
 
 var windowsFaults = map[string]Fault{
-	crash.AccessViolation:             {Kind: BadAccess},
+	crash.AccessViolation:             {Kind: BadAccess, Detail: OtherDetail},
 	"EXCEPTION_GUARD_PAGE":            {Kind: BadAccess},
 	crash.StackOverflow:               {Kind: BadAccess, HidesAddress: true},
 	crash.InPageError:                 {Kind: BusError},

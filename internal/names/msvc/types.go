@@ -202,3 +202,17 @@ func (p *parser) parameters() string {
 	}
 	return strings.Join(list, ", ")
 }
+
+// TypeName reads the name that a type_info holds, such as ".?AVBadEpoch@chart@@". It gives "" for any other text.
+func TypeName(mangled string) string {
+	p := &parser{rest: mangled}
+	if !p.eat(".") {
+		return ""
+	}
+	p.eat("?A")
+	name := p.dataType().String()
+	if p.failed || p.rest != "" {
+		return ""
+	}
+	return strings.TrimPrefix(strings.TrimPrefix(name, "class "), "struct ")
+}

@@ -2,6 +2,7 @@ package pdb
 
 import (
 	"sort"
+	"strings"
 	"sync"
 
 	"epitaph/internal/names"
@@ -78,8 +79,20 @@ func (d *dbi) functionName(id uint32) string {
 	if scope != "" {
 		name = scope + "::" + name
 	}
+	name = withAnonymousNamespaces(name)
 	d.ids.named.Store(id, name)
 	return name
+}
+
+// withAnonymousNamespaces spells MSVC's "?A0xc3a0617d" as its procedures have it. The digits are a hash of the source's path.
+func withAnonymousNamespaces(name string) string {
+	scopes := strings.Split(name, "::")
+	for i, scope := range scopes {
+		if strings.HasPrefix(scope, "?A0x") {
+			scopes[i] = "`anonymous namespace'"
+		}
+	}
+	return strings.Join(scopes, "::")
 }
 
 // scopeName reads a string, which has its start in a list of others if it is long.

@@ -2,13 +2,17 @@ package pe
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"io"
 	"slices"
 	"strconv"
 	"strings"
 
+	"epitaph/internal/arch"
 	"epitaph/internal/dwarf"
+	"epitaph/internal/dwarf/cfi"
+	"epitaph/internal/object"
 	"epitaph/internal/object/coff"
 )
 
@@ -38,6 +42,21 @@ func (m *image) section(name string) *coff.Section {
 		return &m.sections[i]
 	}
 	return nil
+}
+
+type unwindTable interface {
+	object.Unwinder
+	object.RuleLister
+}
+
+// openEHFrame finds what MinGW unwinds by on x86. A linker may cut the section's name to eight bytes.
+func (m *image) openEHFrame() unwindTable {
+	s := cmp.Or(m.section(".eh_frame"), m.section(".eh_fram"))
+	if s == nil || m.arch != arch.X86 {
+		return nil
+	}
+	frames := io.NewSectionReader(m.bytes(), int64(s.FileOffset), max(0, min(int64(s.FileSize), m.reader.Size()-int64(s.FileOffset))))
+	return cfi.EHFrame(m.arch, cfi.Section{Reader: frames, Address: m.base + uint64(s.RVA)}, cfi.Section{})
 }
 
 // DWARF offers the debug sections that MinGW's compilers write.

@@ -48,6 +48,7 @@ type image struct {
 	longNames func() []string // of the sections
 	symbols   func() *symbols
 	checksum  func() uint32
+	ehFrame   func() unwindTable // may give nil
 }
 
 const newHeaderField = 0x3c
@@ -65,6 +66,7 @@ func Open(source object.Source) ([]object.Object, error) {
 		return nil, err
 	}
 	m.longNames, m.symbols, m.checksum = sync.OnceValue(m.readLongNames), sync.OnceValue(m.readSymbols), sync.OnceValue(m.readChecksum)
+	m.ehFrame = sync.OnceValue(m.openEHFrame)
 	return []object.Object{m}, nil
 }
 
