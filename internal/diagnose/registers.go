@@ -96,8 +96,6 @@ var poisons = map[uint32]message.Key{
 	0xa5a5a5a5: "term.poison-a5a5a5a5",
 	0x5a5a5a5a: "term.poison-5a5a5a5a",
 	0xe5e5e5e5: "term.poison-e5e5e5e5",
-	0xcdcdcdcd: "term.poison-cdcdcdcd",
-	0xdddddddd: "term.poison-dddddddd",
 }
 
 func poison(value uint64) message.Key {
