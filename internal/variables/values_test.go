@@ -23,10 +23,11 @@ func coreBuilds() (all []build) {
 			all = append(all, build{"clang", cpu, flags}, build{"gcc", cpu, flags})
 		}
 	}
-	for _, flags := range []string{"-gdwarf-4", "-gsplit-dwarf", "-gdwarf-4 -gsplit-dwarf"} {
+	// gdb 13 finds no value in the location lists of Clang's split DWARF 5, so that build has no answers to compare.
+	for _, flags := range []string{"-gdwarf-4", "-gdwarf-4 -gsplit-dwarf"} {
 		all = append(all, build{"clang", "x86_64", "-O2 " + flags}, build{"gcc", "x86_64", "-O2 " + flags})
 	}
-	return append(all, build{"gcc", "x86_64", "-O2 -gdwarf-2"}, build{"gcc", "x86_64", "-O2 -DDWZ"})
+	return append(all, build{"gcc", "x86_64", "-O2 -gsplit-dwarf"}, build{"gcc", "x86_64", "-O2 -gdwarf-2"}, build{"gcc", "x86_64", "-O2 -DDWZ"})
 }
 
 // core builds values.cc and lets it crash. The folder then has the program and its core.
