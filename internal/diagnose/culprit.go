@@ -21,13 +21,11 @@ func (s *scene) nameCulprit(f *crash.Finding, reader *variables.Reader) {
 	a, hasAccess := s.faultingAccess()
 	address := cmp.Or(a.address, s.fault)
 	switch {
-	case f.Kind == kindNullDereference && hasAccess:
-		if s.nameNull(f, reader.Pointer(site, a.Operand, address), a, message.Message{}); f.Expression != "" {
-			return
-		}
-		fallthrough
 	case f.Kind == kindNullDereference:
-		s.namePassedNull(f, reader, site)
+		s.nameNull(f, reader.Pointer(site, a.Operand, address), a, message.Message{})
+		if f.Expression == "" {
+			s.namePassedNull(f, reader, site)
+		}
 	case f.Kind == kindDivisionByZero && s.code != nil && s.code.current.Divides:
 		// A divisor in memory may be -1, unless the log shows it.
 		if f.Message.Key == message.DivisionByZero.Text() || s.code.current.Divisor == "" {
@@ -134,7 +132,8 @@ func (s *scene) nameNull(f *crash.Finding, c variables.Culprit, a access, when m
 		if c.Caller.Expression != "" {
 			passed = passed.With(message.Args{message.Culprit: wasNull(*c.Caller, caller, message.Message{})})
 		}
-		if f.Evidence = slices.Insert(f.Evidence, 0, passed); c.Expression == "this" || c.Caller.Expression != "" {
+		f.Evidence = slices.Insert(f.Evidence, 0, passed)
+		if c.Expression == "this" || c.Caller.Expression != "" {
 			f.Next = message.CheckTheCaller.With(caller.Args())
 		}
 	}

@@ -34,9 +34,6 @@ func (v *Variable) IsParameter() bool { return v.entry.tag == tagParameter }
 // IsArtificial is true of what the compiler made up, such as this.
 func (v *Variable) IsArtificial() bool { return v.in.having(v.entry, atArtificial).flag(atArtificial) }
 
-// Line returns the line of the declaration, or 0.
-func (v *Variable) Line() int { return int(v.in.having(v.entry, atDeclLine).get(atDeclLine).n) }
-
 // Constant returns the little-endian bytes of a variable that the compiler replaced by its value, or nil.
 func (v *Variable) Constant() []byte {
 	d := v.in.having(v.entry, atConstValue)

@@ -65,16 +65,19 @@ func (f *frame) ask(questions ...question) Culprit {
 		var found *Culprit
 		for scope := range first.scopes {
 			c, isParameter := q(first)
-			if c.Scope = scope; found != nil {
+			c.Scope = scope
+			if found != nil {
 				found.Caller = &c
 				return *found
 			}
+			if c.Expression == "" && first.last().body.Parent == nil {
+				break // a caller's words are only for what it passed
+			}
 			if c.Expression != "" && !isParameter {
 				return c
-			} else if c.Expression != "" {
+			}
+			if c.Expression != "" {
 				found = &c
-			} else if first.last().body.Parent == nil {
-				break
 			}
 		}
 		if found != nil {
@@ -108,7 +111,8 @@ func (n *namer) scopes(yield func(crash.Location) bool) {
 			return
 		}
 		caller.registers = arch.Registers{Arch: caller.Arch()} // they are not those from before the call
-		if at.visible, at.outer = nil, newNamer(caller, n.budget); at.outer == nil {
+		at.visible, at.outer = nil, newNamer(caller, n.budget)
+		if at.outer == nil {
 			return
 		}
 	}

@@ -85,7 +85,8 @@ func (f *frame) locator(depth int) *locator {
 	step, err := f.Step(&object.Callee{
 		Address: f.address, Bias: l.bias, Exact: at.IsExact(), Registers: f.registers, Memory: l.memory, IsReturnAddress: func(uint64) bool { return false },
 	})
-	if l.cfa = step.CFA; at.State != nil && at.State.CFA.Valid {
+	l.cfa = step.CFA
+	if at.State != nil && at.State.CFA.Valid {
 		l.cfa = at.State.CFA
 	} else if !l.cfa.Valid {
 		l.cfa = f.cfaByCode()
@@ -227,7 +228,8 @@ func (a assembled) read(offset, size uint64) (bytes []byte, err error) {
 			continue
 		}
 		some, err := a.readPiece(p, offset, min(size, length-offset))
-		if bytes, size, offset = append(bytes, some...), size-uint64(len(some)), 0; err != nil || size == 0 {
+		bytes, size, offset = append(bytes, some...), size-uint64(len(some)), 0
+		if err != nil || size == 0 {
 			return bytes, err
 		}
 	}

@@ -119,7 +119,8 @@ func (l *locator) run(v *dwarf.Variable, code []byte, frameBase crash.Addr) []pi
 
 func (d *description) finish(m *expr.Machine, size uint64) {
 	p := d.next
-	switch p.size = size; {
+	p.size = size
+	switch {
 	case p.kind == inRegister || p.kind == literal || p.err != nil:
 	case len(m.Stack) == 0:
 		p.err = errOptimizedOut
@@ -216,7 +217,8 @@ func (d *description) stepInUnit(m *expr.Machine, op byte) (err error) {
 		return expr.ErrUnsupported
 	}
 	t := d.variable.BaseType(typeOffset)
-	if m.Push(extend(value, 8*t.Size(), t.Kind() == dwarf.Signed)); !known {
+	m.Push(extend(value, 8*t.Size(), t.Kind() == dwarf.Signed))
+	if !known {
 		return err
 	}
 	if !isInteger(t) || t.Size() > uint64(d.registers.Arch.PointerSize()) {

@@ -156,7 +156,8 @@ func (n *namer) holdingsAtFirst(v *dwarf.Variable, node *flow.Node) []holding {
 func (n *namer) holdingsAt(v *dwarf.Variable, address uint64) []holding {
 	at := n.symbolicAt(address)
 	// A place that is given for all addresses may serve another variable outside this one's scope.
-	if *n.budget--; at == nil || *n.budget < 0 || len(v.Locations()) == 1 && v.Locations()[0].Start == 0 && !v.Scope.Holds(address) {
+	*n.budget--
+	if at == nil || *n.budget < 0 || len(v.Locations()) == 1 && v.Locations()[0].Start == 0 && !v.Scope.Holds(address) {
 		return nil
 	}
 	return at.holdings(v, v.LocationAt(address))
@@ -164,6 +165,7 @@ func (n *namer) holdingsAt(v *dwarf.Variable, address uint64) []holding {
 
 // values returns the names that a value's node had when an instruction used it, the best first.
 func (n *namer) values(v flow.Value, use uint64) (found []name) {
+	*n.budget--
 	if v.Node == nil || n.depth == maxChain || *n.budget < 0 {
 		return nil
 	}

@@ -82,7 +82,8 @@ func (p *printer) at(address uint64) source {
 }
 
 func (p *printer) print(t *dwarf.Type, from source, depth int) (string, error) {
-	if p.budget--; p.budget < -maxPrinted {
+	p.budget--
+	if p.budget < -maxPrinted {
 		return leftOut, nil
 	}
 	switch t.Kind() {
@@ -299,7 +300,8 @@ func (p *printer) addFields(l *list, t *dwarf.Type, from source, depth int) {
 		if !p.isRust {
 			label = m.Name + " = "
 		}
-		switch p.budget--; {
+		p.budget--
+		switch {
 		case p.budget < 0:
 			if !slices.Contains(l.parts, leftOut) {
 				l.parts = append(l.parts, leftOut)

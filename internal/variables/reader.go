@@ -198,7 +198,8 @@ func (r *Reader) describe(c *crash.Crash, stack *crash.Stack, index int, at *cra
 	if len(f.levels) != len(f.locations) {
 		return nil
 	}
-	switch f.registers.Arch = lib.Arch(); {
+	f.registers.Arch = lib.Arch()
+	switch {
 	case at.State != nil:
 		f.registers = at.State.Registers
 		// Only x86 keeps a return address at a fixed distance from the caller's stack pointer.

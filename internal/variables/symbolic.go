@@ -107,7 +107,8 @@ func (s *symbolic) holdings(v *dwarf.Variable, expression []byte) (holdings []ho
 	var offset uint64
 	for _, p := range s.locate(v, expression) {
 		h := holding{offset: offset, size: p.size}
-		if offset += p.size; p.size == 0 && !v.Type().IsDeclaredOnly() {
+		offset += p.size
+		if p.size == 0 && !v.Type().IsDeclaredOnly() {
 			h.size = v.Type().Size()
 		}
 		switch {

@@ -80,9 +80,8 @@ func Analyze(code Code) *Function {
 	}
 	isLost := f.hasLostJump()
 	reached := len(f.order)
-	if f.link(true); isLost && len(f.order) > reached {
-		f.isUnsure = true
-	}
+	f.link(true)
+	f.isUnsure = isLost && len(f.order) > reached
 	if !f.settle() {
 		return nil
 	}

@@ -59,7 +59,8 @@ func (f *Function) decode(code Code) bool {
 				return false
 			}
 			f.instructions = append(f.instructions, instruction{Instruction: in, address: address, effects: insn.Effects(f.arch, part.Bytes[at:at+in.Size], address)})
-			if at += in.Size; in.Call && in.Direct {
+			at += in.Size
+			if in.Call && in.Direct {
 				callees = append(callees, in.Target)
 			}
 		}
@@ -79,6 +80,9 @@ func (f *Function) decode(code Code) bool {
 		}
 		if in.Jump && in.Direct && f.holding(in.Target) >= 0 && !f.startsAt(in.Target) {
 			return false // then the bytes are not all instructions
+		}
+		if i > 0 && f.instructions[i-1].end() > in.address {
+			return false // the parts overlap
 		}
 	}
 	return true
@@ -102,7 +106,8 @@ func (f *Function) link(withOrphans bool) {
 	for i := range f.instructions {
 		in := &f.instructions[i]
 		isReached := last != nil && last.goesOn() && last.end() == in.address
-		if in.block = nil; !isReached && !leads[in.address] && in.isPadding() {
+		in.block = nil
+		if !isReached && !leads[in.address] && in.isPadding() {
 			last = nil
 			continue
 		}
@@ -150,7 +155,8 @@ func reversePostorder(root *block) (order []*block) {
 			continue
 		}
 		to := top.to[top.next]
-		if top.next++; !to.isOrdered {
+		top.next++
+		if !to.isOrdered {
 			to.isOrdered, path = true, append(path, visit{to, 0})
 		}
 	}

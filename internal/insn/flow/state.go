@@ -79,7 +79,8 @@ type nodeKey struct {
 // node returns the same node each time that an instruction is applied in one pass.
 func (p *step) node(n Node) Value {
 	key := nodeKey{p.address, p.made}
-	if p.made++; p.nodes[key] == nil {
+	p.made++
+	if p.nodes[key] == nil {
 		n.At = p.address
 		p.nodes[key] = &n
 	}
@@ -200,7 +201,8 @@ func (p *step) load(s *State, address Value, size int) Value {
 		return v
 	}
 	known, ok := s.Slot(address, size)
-	if v.Node.Stored, v.Node.IsStored = known, ok; !ok {
+	v.Node.Stored, v.Node.IsStored = known, ok
+	if !ok {
 		s.remember(address, size, v)
 	}
 	// A constant or a sum would dissolve in the next addition, and lose which variable it was read from.
@@ -251,7 +253,8 @@ func (f *Function) isExposed(known slot) bool {
 		isVariable, end := false, int64(1<<62)
 		for _, o := range f.objects {
 			if o.Start <= escape && escape < o.End {
-				if isVariable = true; o.Start <= at && at < o.End {
+				isVariable = true
+				if o.Start <= at && at < o.End {
 					return true
 				}
 			} else if o.Start > escape {
