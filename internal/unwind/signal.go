@@ -53,7 +53,7 @@ func signalFrames(a arch.Arch) []signalFrame {
 		return []signalFrame{{312, "", 0, func(f fields, _ uint64) bool { return f.u32(extrasAt) == fpsimdMagic }}}
 	case arch.ARM:
 		const oldFrameMagic = 0x5ac3c35a
-		return []signalFrame{{32, "", -1, func(f fields, _ uint64) bool { return f.u32(0) == oldFrameMagic }}, {160, "", 0, nil}}
+		return []signalFrame{{32, "", -1, func(f fields, _ uint64) bool { return f.u32(0) == oldFrameMagic }}, {160, "", 0, nil}, {32, "", -1, nil}} // qemu-user omits the mark
 	case arch.RISCV64:
 		return []signalFrame{{304, "pc ra sp gp tp t0 t1 t2 s0 s1 a0 a1 a2 a3 a4 a5 a6 a7 s2 s3 s4 s5 s6 s7 s8 s9 s10 s11 t3 t4 t5 t6", 0, nil}}
 	}
@@ -112,7 +112,8 @@ func (u *unwinder) signalFrameAt(sp uint64, expected bool) (interrupted frame, f
 		return interrupted, false
 	}
 	for _, layout := range signalFrames(u.arch) {
-		if layout.marked == nil && expected || layout.marked != nil && layout.marked(data, sp) {
+		lacksInfo := layout.infoAt >= 0 && data.u32(layout.infoAt) == 0
+		if layout.marked == nil && expected && !lacksInfo || layout.marked != nil && layout.marked(data, sp) {
 			registers := u.savedRegisters(layout, data)
 			return frame{registers: registers, foundBy: crash.ByContext, exact: true, floor: registers.SP(), signal: u.savedSignal(layout, data, registers.PC())}, true
 		}
