@@ -21,7 +21,7 @@ var notInlined = strings.Fields(`
 	epitaph/internal/render epitaph/internal/match epitaph/internal/page epitaph/internal/diagnose
 	epitaph/internal/ascend epitaph/internal/blame epitaph/internal/group epitaph/internal/imported
 	epitaph/internal/input/core epitaph/internal/input/minidump epitaph/internal/unwind epitaph/internal/dwarf/cfi
-	epitaph/internal/locate epitaph/internal/pipeline epitaph/internal/symbolize epitaph/internal/retrace
+	epitaph/internal/names/swift epitaph/internal/locate epitaph/internal/pipeline epitaph/internal/symbolize epitaph/internal/retrace
 	epitaph/internal/variables epitaph/internal/insn/flow
 	epitaph/internal/message epitaph/internal/workspace epitaph/wasm epitaph/web
 	github.com/a-h/... github.com/ianlancetaylor/demangle golang.org/x/arch/...
