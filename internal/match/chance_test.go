@@ -8,7 +8,7 @@ import (
 
 	"epitaph/internal/arch"
 	"epitaph/internal/crash"
-	"epitaph/internal/library"
+	"epitaph/internal/fixture"
 	"epitaph/internal/pipeline"
 )
 
@@ -54,18 +54,14 @@ func TestChanceIsNoEvidence(t *testing.T) {
 }
 
 func TestACrashResolvesTheSameInABatch(t *testing.T) {
-	padded := func(size int) *build {
-		return compile(t, arch.X8664, atlasSource+fmt.Sprintf(`asm(".text\n.fill %d, 1, 0xcc");`, size), "-DEDIT=")
+	// The padding follows the functions, which so lie where they do in the plain build.
+	b := atlas(t, arch.X8664)
+	padded := fixture.AndroidLibrary(t, "libatlas.so", atlasSource+`asm(".section .pad,\"ax\"\n.fill 16 << 20, 1, 0xcc");`, append(targets[arch.X8664], "-DEDIT=")...)
+	var crashes []*crash.Crash
+	for i := range uint64(300) { // more pages in all than one crash may search
+		crashes = append(crashes, each(b.backtrace(t, 0x5500_0000_0000+i<<28, atlasStack...), func(_ int, f *crash.Frame) { f.Module, f.Path = "", "" }))
 	}
-	traces := func(b *build, n int) (crashes []*crash.Crash, files []*library.File) {
-		for i := range uint64(n) {
-			crashes = append(crashes, each(b.backtrace(t, 0x5500_0000_0000+i<<28, atlasStack...), func(_ int, f *crash.Frame) { f.Module, f.Path = "", "" }))
-		}
-		return crashes, []*library.File{open(t, "atlas", b.path)}
-	}
-	b := padded(2 << 20)
-	crashes, files := traces(b, 2500) // more pages in all than one search may try
-	for i, c := range pipeline.Run(crashes, nil, given(files...)).Crashes {
+	for i, c := range pipeline.Run(crashes, nil, given(open(t, "atlas", padded))).Crashes {
 		if f := c.Stacks[0].Frames[0]; f.Status != crash.Resolved || f.Locations[0].Line != b.lines["fault"] {
 			t.Fatalf("crash %d is %s: %v", i, f.Status, f.Reason)
 		}

@@ -56,7 +56,7 @@ func mayContinue(l, next *line) bool {
 	if next.pause || next.runOn {
 		return false
 	}
-	if next.splitPrefix(); next.prefixed || next.text == "" || standsAlone.in(next.text) || startsOwnLine.in(next.text) {
+	if next.splitPrefix(); next.prefixed || next.text == "" || standsAlone.in(next.text) || startsOwnLine.in(next.text) && (next.text != ")" || openBrackets(l.text) == 0) {
 		return false
 	}
 	first, _, _ := strings.Cut(l.text, " ")
