@@ -126,6 +126,7 @@ type Stack struct {
 	Title   string // the thread's name, or the log's heading
 	Crashed bool
 	Role    StackRole
+	Number  string // a debugger's, as its "thread" command takes it
 	TID     int
 	State   string // in a thread dump: "Blocked", "Native"
 	// Waits are a thread dump's lock lines: "waiting to lock <0x0a1b> (a X) held by thread 12".

@@ -88,6 +88,7 @@ var stackNouns = map[crash.StackRole]string{
 
 var stackMarks = marks[crash.Stack]{
 	flag("crashed", func(s *crash.Stack) *bool { return &s.Crashed }, true),
+	text("number", func(s *crash.Stack) *string { return &s.Number }),
 	number("tid", func(s *crash.Stack) *int { return &s.TID }),
 	text("state", func(s *crash.Stack) *string { return &s.State }),
 }

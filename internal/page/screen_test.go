@@ -177,3 +177,16 @@ func TestAFolderSaysThatItsLinksAreLeftOut(t *testing.T) {
 	u.update()
 	u.sees(u.text(u.Crash(nil)), "leaves out the links in a folder")
 }
+
+func TestGDBsThreadsHaveTheirNumbers(t *testing.T) {
+	u := newUser(t)
+	u.add("gdb", `Thread 3 "io" received signal SIGSEGV, Segmentation fault.
+Thread 3 (Thread 0x7ffff77ff6c0 (LWP 3313) "io"):
+#0  0x00007ffff7e2c4d1 in scan () from /opt/liba.so
+Thread 2 (Thread 0x7ffff78ff6c0 (LWP 3312) "io"):
+#0  0x00007ffff7e2c5d1 in wait () from /opt/liba.so
+Thread 1 (Thread 0x7ffff79ff6c0 (LWP 3311)):
+#0  0x00007ffff7e2c6d1 in main () from /opt/liba.so
+`)
+	u.sees(u.text(u.Crash(nil)), "Thread 3 “io” crashed", "Thread 2 “io”", "Thread 1 main")
+}

@@ -133,7 +133,7 @@ func TestOnlyListedFieldsSurvive(t *testing.T) {
 
 	comeBack := map[Kind]string{
 		Message:   "Crash Message Causes \n Core ErrorText \n Thrown Throwable \n Throwable Message",
-		Threads:   "Stack Title TID State",
+		Threads:   "Stack Title Number TID State",
 		Process:   "Crash Process AppVersion CommandLine PID UID Node Annotations \n Annotation Key Value \n Group Builds",
 		Device:    "Crash Device Fingerprint \n Group Devices",
 		Time:      "Crash Time \n Group First Last",

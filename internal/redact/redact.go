@@ -107,6 +107,7 @@ func (r *copier) stack(s crash.Stack) crash.Stack {
 		Origin:  s.Origin,
 
 		Title:     when(r.keep[Threads] || s.Title == "main", s.Title), // a hang is about that one
+		Number:    when(r.keep[Threads], s.Number),
 		TID:       when(r.keep[Threads], s.TID),
 		State:     when(r.keep[Threads], s.State),
 		Waits:     when(r.keep[Java], s.Waits),

@@ -206,6 +206,10 @@ func stackCaption(ctx context.Context, stack *crash.Stack) string {
 		return thrownCaption(ctx, stack)
 	case stack.Role != "":
 		return cmp.Or(stack.Title, Caption(ctx, "role", stack.Role))
+	case stack.Number != "" && (stack.Title == "" || stack.Title == "Thread "+stack.Number):
+		return message.Label(ctx, "label.thread-number", stack.Number)
+	case stack.Number != "" && !strings.HasPrefix(strings.ToLower(stack.Title), "thread "):
+		return message.Label(ctx, "label.thread-number-named", stack.Number, stack.Title)
 	case stack.Title == "" && stack.TID == 0:
 		return message.Label(ctx, "label.stack")
 	case stack.Title == "":

@@ -44,7 +44,7 @@ func (c *crashJSON) model() *crash.Crash {
 
 func (s stackJSON) model() crash.Stack {
 	return crash.Stack{
-		Title: s.Title, Crashed: s.Crashed, Role: s.Role, TID: s.TID, State: s.State, Waits: s.Waits,
+		Title: s.Title, Crashed: s.Crashed, Role: s.Role, Number: s.Number, TID: s.TID, State: s.State, Waits: s.Waits,
 		Core: s.Core.model(), Thrown: s.Thrown.model(), Frames: each(s.Frames, frameJSON.model),
 		Registers: each(s.Registers, func(r registerJSON) crash.Register { return crash.Register{Name: r.Name, Value: r.Value} }),
 	}

@@ -71,6 +71,7 @@ type stackJSON struct {
 	Title     string          `json:"title,omitempty"`
 	Crashed   bool            `json:"crashed,omitempty"`
 	Role      crash.StackRole `json:"role,omitempty"`
+	Number    string          `json:"number,omitempty"`
 	TID       int             `json:"tid,omitempty"`
 	State     string          `json:"state,omitempty"`
 	Waits     []string        `json:"waits,omitempty"`

@@ -57,7 +57,7 @@ func (w writer) crash(c *crash.Crash) crashJSON {
 
 func (w writer) stack(s crash.Stack) stackJSON {
 	return stackJSON{
-		Title: s.Title, Crashed: s.Crashed, Role: s.Role, TID: s.TID, State: s.State, Waits: s.Waits,
+		Title: s.Title, Crashed: s.Crashed, Role: s.Role, Number: s.Number, TID: s.TID, State: s.State, Waits: s.Waits,
 		Core: w.core(s.Core), Thrown: w.thrown(s.Thrown), Frames: each(s.Frames, w.frame),
 		Registers: each(s.Registers, func(r crash.Register) registerJSON { return registerJSON{r.Name, r.Value, w.message(r.Note)} }),
 	}

@@ -145,7 +145,7 @@ func (g *gdb) readThread(text string) bool {
 	if m == nil {
 		return false
 	}
-	thread := crash.Stack{Title: "Thread " + m[1]}
+	thread := crash.Stack{Title: "Thread " + m[1], Number: m[1]}
 	if name := gdbName.match(text); name != nil {
 		thread.Title = name[1]
 	}
@@ -207,4 +207,7 @@ func (g *gdb) finish() {
 		g.addFrame(0, *g.stop)
 	}
 	g.session.finish()
+	if crashed := g.CrashedStack(); crashed != nil {
+		crashed.Number = cmp.Or(crashed.Number, g.crashedThread)
+	}
 }
