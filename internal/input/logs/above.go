@@ -19,16 +19,6 @@ func (r *recentLines) before(count int) (earlier recentLines) {
 	return earlier
 }
 
-// mayTellOfCrash is a cheap test of the latest few lines for the words of a heading or a crash.
-func (r *recentLines) mayTellOfCrash() bool {
-	for i := max(0, r.next-3*headingLines); i < r.next; i++ {
-		if containsAny(r.ring[i%len(r.ring)].text, "race", "RACE", "tack", "TACK", "rames", "SIG", "ignal", "ault", "atal", "ATAL", "anic", "bort", "ssert", "rash", "ception", "栈") {
-			return true
-		}
-	}
-	return false
-}
-
 // of returns the lines that a channel printed, or that have none, in order.
 func (r *recentLines) of(channel string) (lines []*line) {
 	for i := max(0, r.next-len(r.ring)); i < r.next; i++ {

@@ -21,17 +21,18 @@ const (
 	// maxOwnWords is how many plain words a frame may have beside its pieces. More is a sentence.
 	maxOwnWords = 3
 	// maxLooseLines is how many lines of one text are taken apart in vain.
-	maxLooseLines = 20_000
+	maxLooseLines = 4_000
 )
 
 type unknownStacks struct {
-	above   recentLines
-	run     []*looseLine
-	between []*line // since the run's last line
-	gap     int
-	last    *line // of the latest run
-	parsed  int   // lines taken apart that were in no stack
-	found   []*draft
+	above               recentLines
+	run                 []*looseLine
+	between             []*line // since the run's last line
+	scanned, alertUntil int     // counts of lines, for isAlert
+	gap                 int
+	last                *line // of the latest run
+	parsed              int   // lines taken apart that were in no stack
+	found               []*draft
 }
 
 func (u *unknownStacks) read(l *line, recent *recentLines) {
@@ -55,7 +56,7 @@ func (u *unknownStacks) read(l *line, recent *recentLines) {
 		if first.splitPrefix(); first.text == "" || first.channel != l.channel {
 			continue
 		}
-		if seen++; mayBeLooseFrame(first.text) && sharesStart(first.text, l.text) && u.start(first, l, recent.before(back)) {
+		if seen++; mayBeLooseFrame(first.text) && sharesStart(first.text, l.text) && (isPromising(first) && isPromising(l) || u.isAlert(recent)) && u.start(first, l, recent.before(back)) {
 			return
 		}
 		if strings.HasSuffix(first.text, ":") {
@@ -64,11 +65,24 @@ func (u *unknownStacks) read(l *line, recent *recentLines) {
 	}
 }
 
-func (u *unknownStacks) start(first, second *line, above recentLines) bool {
-	isPromising := func(l *line) bool { return containsAny(l.text, ".so", "::", "+0x", "+ 0x", "_Z") }
-	if (!isPromising(first) || !isPromising(second)) && !above.mayTellOfCrash() {
-		return false
+// isPromising reports whether a line looks enough like a frame to be taken apart with no heading above it.
+func isPromising(l *line) bool {
+	return containsAny(l.text, "+0x", "+ 0x") || containsAny(l.text, "0x", " 00") && containsAny(l.text, ".so", "::", "_Z")
+}
+
+// isAlert is a cheap test of the latest few lines for the words of a heading or a crash. It looks at no line twice.
+func (u *unknownStacks) isAlert(recent *recentLines) bool {
+	const reach = 4 * headingLines
+	for u.scanned = max(u.scanned, recent.next-reach); u.scanned < recent.next; u.scanned++ {
+		text := recent.ring[u.scanned%len(recent.ring)].text
+		if containsAny(text, "race", "RACE", "tack", "TACK", "rames", "SIG", "ignal", "ault", "atal", "ATAL", "anic", "bort", "ssert", "rash", "ception", "栈") {
+			u.alertUntil = u.scanned + reach
+		}
 	}
+	return recent.next < u.alertUntil || u.run != nil || len(u.found) > 0
+}
+
+func (u *unknownStacks) start(first, second *line, above recentLines) bool {
 	u.parsed += 2
 	a, b := parseLooseLine(first), parseLooseLine(second)
 	if a == nil || b == nil || !areAlike(a, b) {
