@@ -7,7 +7,7 @@ GOLANGCI := .cache/tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 GO_BUILD := CGO_ENABLED=0 go build -trimpath -buildvcs=false
 NODE_MODULES := web/node_modules/.package-lock.json
 
-.PHONY: run build setup test test-go test-browser linter lint generate example install dist bench harden shapes compare fuzz clean
+.PHONY: run build setup test test-go test-browser linter lint generate example install dist bench harden shapes compare wine fuzz clean
 
 run: build
 	bin/epitaph-server -addr $(ADDR)
@@ -72,6 +72,10 @@ shapes: setup
 # make compare FILE=libfoo.so [WITH="libfoo.so.dwp"]
 compare: setup
 	go run ./internal/cmd/compare "$(FILE)" $(WITH)
+
+# Real dumps of Windows programs. It needs Debian's wine and g++-mingw-w64-x86-64 too.
+wine: setup
+	go test -tags wine -count 1 -run Wine ./internal/workspace
 
 fuzz: setup
 	@set -e; for package in $$(go list ./...); do \

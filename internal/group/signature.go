@@ -127,7 +127,8 @@ func stableAddress(frame *crash.Frame) string {
 	if frame.Role == crash.Return && address > 0 {
 		address--
 	}
-	if frame.FileAddress.Valid {
+	// A PE's addresses include a base that its PDB does not know.
+	if frame.FileAddress.Valid && (!relative || !platform.IsWindowsFrame(frame)) {
 		address, relative = frame.FileAddress.Value, true
 	}
 	// Logs step back into a call by 1 or by 4 bytes.

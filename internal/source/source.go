@@ -49,7 +49,7 @@ type choice struct {
 func NewFolder(sources []File) *Folder {
 	f := &Folder{sources: sources, byBase: map[string][]int{}, lines: map[int][]string{}, chosen: map[string]choice{}}
 	for i, source := range sources {
-		base := crash.BaseName(source.Name)
+		base := strings.ToLower(crash.BaseName(source.Name))
 		f.byBase[base] = append(f.byBase[base], i)
 	}
 	return f
@@ -107,8 +107,13 @@ func (f *Folder) choose(compiled string) choice {
 	clean := path.Clean(strings.ReplaceAll(compiled, `\`, "/"))
 	var best []int
 	longest := 0
-	for _, i := range f.byBase[path.Base(clean)] {
-		switch tail := commonTail(clean, f.sources[i].Name); {
+	for _, i := range f.byBase[strings.ToLower(path.Base(clean))] {
+		tail := commonTail(clean, f.sources[i].Name)
+		if platform.HasDrive(compiled) { // where case does not count, and MSVC has written paths in lowercase
+			tail = commonTail(strings.ToLower(clean), strings.ToLower(f.sources[i].Name))
+		}
+		switch {
+		case tail == 0:
 		case tail > longest:
 			best, longest = []int{i}, tail
 		case tail == longest:

@@ -13,7 +13,7 @@ import (
 
 var (
 	rounds = flag.Int("rounds", 3, "how often to run each program; the median counts")
-	only   = flag.String("only", "crash,opening,many,huge,growth,core,mapping", "the `parts` to run")
+	only   = flag.String("only", "crash,opening,many,huge,growth,core,mapping,pdb", "the `parts` to run")
 )
 
 // A target is one row of the last table.
@@ -51,7 +51,7 @@ func run() error {
 	}
 	parts := map[string]part{
 		"crash": withLibraries(oneCrash), "many": withLibraries(manyCrashes), "huge": withLibraries(hugeLibrary), "growth": withLibraries(growth),
-		"opening": opening, "core": largeCore, "mapping": largeMapping, "damaged": damagedLibraries, "limits": pastLimits,
+		"pdb": largePDB, "opening": opening, "core": largeCore, "mapping": largeMapping, "damaged": damagedLibraries, "limits": pastLimits,
 	}
 	var targets []target
 	for name := range strings.SplitSeq(*only, ",") {

@@ -14,15 +14,17 @@ import (
 var eventViewerDialect = dialect{
 	name:     "event-viewer",
 	cues:     []string{"0.0.0.0", "<EventData>"},
-	opens:    []pattern{eventImage, expect(`<EventData>`)},
+	opens:    []pattern{expect(`[:：] ?` + eventImageFields), expect(`<EventData>`)},
 	start:    func(d *draft) parser { return &eventViewer{draft: d} },
 	patience: 15,
 }
 
+const eventImageFields = `([^:：,，\\]+?\.[A-Za-z]\w*|unknown|StackHash\w*)[^:：.]*[:：] ?(\d+(?:\.\d+){3})[^:：]*[:：] ?0x([0-9a-fA-F]{8})\b`
+
 var (
 	// Faulting module name: topiary.dll, version: 1.7.4.0, time stamp: 0xb93e07d2
-	eventImage = expect(`[:：] ?([^:：,，\\]+?\.[A-Za-z]\w*|unknown|StackHash\w*)[^:：.]*[:：] ?(\d+(?:\.\d+){3})[^:：]*[:：] ?0x([0-9a-fA-F]{8})\b`)
-	eventValue = expect(`[:：] ?(?:0x)+(HEX)\b`)
+	eventImage = expect(`(?:^|[:：] ?)` + eventImageFields)
+	eventValue = expect(`(?:^|[:：] ?)(?:0x)+(HEX)\b`)
 	eventPath  = expect(`[A-Za-z]:\\[^:*?"<>|]*\.\w+`)
 	eventData  = expect(`<Data(?: Name=["']\w+["'])?>([^<]*)</Data>`)
 )

@@ -159,9 +159,9 @@ func stacksOf(crashes []*crash.Crash) string {
 // beyondRepair lists the samples that a rewrapping ruins: it cuts a line before
 // anything marks it as part of a crash, or leaves too few cuts to show their width.
 var beyondRepair = map[string][]string{
-	"one line":       {"jvm-hs-err-frames"},
-	"terminal at 80": {"bugly-symbolized-mixed", "unity-logcat-window-resolved"},
-	"mail at 76":     {"apple-swift-backtrace-linux", "clickhouse-at-in", "unity-logcat-window-resolved"},
+	"one line":       {"windows-hs-err", "jvm-hs-err-frames"},
+	"terminal at 80": {"windows-c10", "windows-obs", "bugly-symbolized-mixed", "unity-logcat-window-resolved"},
+	"mail at 76":     {"windows-c10", "windows-obs", "windows-unity-module-list", "apple-swift-backtrace-linux", "clickhouse-at-in", "unity-logcat-window-resolved"},
 }
 
 func assertSame[T any](t *testing.T, form string, want, got T) {

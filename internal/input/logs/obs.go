@@ -11,7 +11,7 @@ import (
 
 var obsDialect = dialect{
 	name:     "obs",
-	cues:     []string{"Unhandled exception: ", "(Crashed)", "Stack EIP", ".dll!", ".exe!"},
+	cues:     []string{"Unhandled exception: ", "(Crashed)", "Stack EIP", ".dll!", ".exe!", "Arg0", "0FF0", "0FFA", "0FFB", "0FFC", "0FFD", "0FFE", "0FFF"},
 	opens:    []pattern{obsException, expect(`Thread [0-9A-F]+:.* \(Crashed\)$|Stack EIP Arg0`), obsRow},
 	start:    func(d *draft) parser { return &obs{d} },
 	patience: 20,
@@ -33,7 +33,7 @@ func (o *obs) read(l *line) response {
 		o.addImage(m[3], hexAddr(m[1]), hexAddr(m[2]))
 	} else if len(o.Mappings) > 0 {
 		return skipped
-	} else if m := obsRow.match(text); m != nil {
+	} else if m := obsRow.match(text); m != nil && strings.HasPrefix(text, m[0]) {
 		frame := inModule(m[2])
 		frame.Address, frame.Basis, frame.Role = hexAddr(m[1]), crash.Absolute, o.role(unnumbered, crash.Return)
 		if !strings.HasPrefix(m[3], "0x") {

@@ -10,6 +10,14 @@ var familyRunOns = []struct {
 }{
 	{" 0x", expect(`(?:^| )\d+ (?:[\w.+-]+\.dylib|CoreFoundation|[A-Z][\w ]*) 0x[0-9a-f]{3,16} (?:0xHEX \+ |[^ ]+ \+ \d|\(Missing UUID)`), expect(appleLineStart)},
 	{"First throw call stack:", expect(`Terminating app|First throw call stack:`), expect(appleLineStart)},
+	{"`", expect(windbgWide + ` ` + windbgWide), expect(` (?:\d+:\d{3}> |# Child-SP|start end |Exception(?:Address|Code|Flags): |NumberParameters|Parameter\[|[A-Z_]{8,}: |Subcode: )|` +
+		`(?:[!+][^ ]+|\]|0x[^ ]+|Site|TEXT:|name|\.pdb|\.dll|\(deferred\))( )` + windbgRowStart)},
+	{"!", expect(c10RowStart), expect(` (?:` + c10RowStart + `|Exception raised from|\w+Error: )`)},
+	{"Stack EIP", expect(obsRowStart), expect(` (?:Thread [0-9A-F]+:|Stack EIP|Loaded modules|Date/Time|Fault address|[0-9A-F]{16}-)|(?:![^ ]+|Address)( )[0-9A-F]{16} `)},
+	{"0x", expect(`\b0x[0-9A-F]{16} \([\w <(]`), expect(` (?:0x[0-9A-F]{16} \(|ERROR: SymGet|={9,} [OE]|SymInit)|[^:]( )[A-Za-z]:\\[^:]+:[^\\ ]`)},
+	{"Unknown", expect(`\.(?i:dll|exe)![^ ]*\(.*?\) (?:Unknown|Line)`), expect(`(?:\) Unknown|C\+\+|Code\]|stack:|\.)( )(?:>|\[|[\w.-]+(?: [A-Z]\w+)?\.(?i:dll|exe)!|Call stack)`)},
+	{"=>0 0x", expect(`\d 0xHEX .*?\)`), expect(` (?:=>0 0x|\d+ 0xHEX [\w(]|Register dump|Stack dump|Backtrace:|Modules:|Threads:|PE |ELF |0xHEX [^ (]+\+0xHEX: )`)},
+	{"0x", expect(`(?:pplication name|应用程序名称)[:：]`), expect(` (?:Faulting application name|[错出][误错]应用程序名称)`)},
 	{"by 0x", expect(`\b(?:at|by) 0x[0-9A-F]+: `), expect(` ==\d+==|[^=]( )(?:at|by) 0x[0-9A-F]+: `)},
 	{"Binary file ", expect(`Binary file "`), expect(` (?:Binary file "|File "|Fatal Python error|Current thread|Thread 0x|Extension modules)`)},
 	{" line ", expect(`File "[^"]+", line \d+ in |Fatal Python error: `), expect(` (?:File "|Fatal Python error|Current thread|Thread 0x|Extension modules)`)},
@@ -65,7 +73,7 @@ func splitFamilyRunOn(text string) (lines []string) {
 // What wrapped.go needs to know of the same logs.
 var (
 	startsOwnLine = expect(`^(?:goroutine \d|\w[\w./-]*\.[\w.(*)]+\((?:(?:0x|\{|\.\.\.)[^()]*)?\)$|[^ ]+\.(?:go|s):\d+(?: \+0x|$)|File "|Binary file |==\d+==|(?:at|by) 0x[0-9A-F]+: |0xHEX - |` +
-		`\)$|Current thread|Thread 0x|=====|\d+ (?:\[\w+\] )*0x[0-9a-f]{16} )`)
+		`\)$|Current thread|Thread 0x|=====|\d+ (?:\[\w+\] )*0x[0-9a-f]{16} |` + studioRowStart + `)`)
 	endsBeforeTail = expect(`(?:\+0xHEX| [fs]p=0xHEX|Binary file|",|^at [^ ]+|\+ \d+| @)$`)
 	endsInValue    = expect(`\b[fs]p=0x[0-9a-f]*$`)
 	startsTail     = expect(`^(?:\[0xHEX\]$|[fs]p=0x|pc=0x|at [^ ]*\+0x|"/|\([^ ]*wasm|in [^ ]+(?: at |$)|0xHEX(?: in |$))`)

@@ -49,7 +49,7 @@ func (s *source) next() *line {
 		return nil
 	}
 	s.drop()
-	if l.cues != 0 && !s.inExport {
+	if l.cues != 0 && !s.inExport && !s.rejoinWideRow(l) {
 		s.rejoin(l)
 	}
 	return l

@@ -11,7 +11,7 @@ import (
 
 var unityWindowsDialect = dialect{
 	name: "unity",
-	cues: []string{"Crash!!!", "OUTPUTTING STACK", "OUTPUTING STACK", "), size: 0", " caused a", "(function-name not", "(UnityPlayer) ", "(Unity) ", "(Mono JIT Code)", "(GameAssembly) ", "SymGetSymFromAddr"},
+	cues: []string{"Crash!!!", "OUTPUTTING STACK", "OUTPUTING STACK", "), size: 0", ".dll:", ".exe:", ".DLL:", " caused a", "(function-name not", "(UnityPlayer) ", "(Unity) ", "(Mono JIT Code)", "(GameAssembly) ", "SymGetSymFromAddr"},
 	opens: []pattern{
 		expect(`Crash!!!|=+ OUTPUTT?ING STACK TRACE`), unityImage, unityException,
 		expect(`\b0x(?:[0-9A-F]{8}){1,2} \((?:UnityPlayer|Unity|GameAssembly|Mono JIT Code)\) |\b0x(?:[0-9A-F]{8}){1,2} \(.*\) \(function-name not available\)`),

@@ -53,6 +53,7 @@ type visualStudio struct {
 }
 
 func (v *visualStudio) read(l *line) response {
+	l.text = strings.TrimLeft(l.text, "> ") // the mark of the current frame
 	if m := visualStudioException.match(l.text); m != nil {
 		if v.frames > 0 {
 			return skipped
