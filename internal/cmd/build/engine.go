@@ -24,6 +24,7 @@ var notInlined = strings.Fields(`
 	epitaph/internal/names/swift epitaph/internal/locate epitaph/internal/pipeline epitaph/internal/symbolize epitaph/internal/retrace
 	epitaph/internal/variables epitaph/internal/insn/flow
 	epitaph/internal/message epitaph/internal/workspace epitaph/wasm epitaph/web
+	epitaph/internal/object/pe epitaph/internal/object/pdb epitaph/internal/names/msvc
 	github.com/a-h/... github.com/ianlancetaylor/demangle golang.org/x/arch/...
 	archive/... encoding/json html/... os reflect regexp/syntax text/... time`)
 
