@@ -43,7 +43,7 @@ var (
 		form("", `^(?:0x(?P<absolute>HEX) )?(?P<path>[^ !]+)!(?P<symbol>.+)\(\+0xHEX\)(?: \[\])?$`),
 		// 0x0000000003c71a52 Harbour-Linux-Shipping!FTideTable::Sample(int) [/build/TideTable.h:212]
 		form("", `^0x(?P<absolute>HEX) (?P<path>[^ !]+|`+imageName+`)!(?P<symbol>.*?)(?: \[(?P<place>[^\[\]]*)\])?$`),
-		form("", `^(?P<path>[\w.+-]+)!(?P<symbol>[^ ].*?)(?: \[(?P<place>[^\[\]]*)\])?$`),
+		form("", `^(?P<path>[\w.+-]+)!(?P<symbol>[^ !].*?)(?: \[(?P<place>[^\[\]]*)\])?$`),
 		form("", `^0x(?P<absolute>[0-9a-fA-F]{16}) (?:UnknownFunction|\[Unknown\]\(\))(?: \[\])?$`),
 		// Up to 4.19: 06 0x00007fd7774bf768 FMallocBinned::Free(void*)
 		form("", `^\d+ 0x(?P<absolute>[0-9a-f]{16}) (?P<symbol>.*?)(?: \[(?P<place>[^\[\]]*)\])?$`),
