@@ -14,6 +14,7 @@ import (
 
 	"epitaph/internal/crash"
 	"epitaph/internal/input/files"
+	"epitaph/internal/message"
 	"epitaph/internal/page"
 	"epitaph/internal/render"
 	"epitaph/internal/workspace"
@@ -83,6 +84,15 @@ func (e *engine) show(ctx context.Context, report *crash.Report, args js.Value, 
 		"html": html, "summary": e.screen.Summary(ctx), "shareable": page.HasAnything(report),
 		"hasNewProblems": e.screen.HasNewProblems(), "choices": string(choices), "unread": unread,
 	}, err
+}
+
+// setLanguage words what is on screen again, and all that follows.
+func (e *engine) setLanguage(_ context.Context, args js.Value) (any, error) {
+	printer.Language = message.LanguageOf(args.Get("language").String())
+	if e.screen.Report == nil {
+		return nil, nil
+	}
+	return e.show(printer.Context(), e.screen.Report, args, []any{})
 }
 
 // warmUp runs an update in an engine of its own. The browser compiles each function at

@@ -24,6 +24,7 @@ func main() {
 	calls := map[string]func(ctx context.Context, args js.Value) (any, error){
 		"update":       e.update,
 		"warmUp":       warmUp,
+		"language":     e.setLanguage,
 		"choose":       e.choose,
 		"select":       e.selectCrash,
 		"search":       e.search,

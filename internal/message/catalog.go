@@ -18,7 +18,7 @@ import (
 //
 // Write a template so that it still reads well with its private blanks absent.
 //
-//go:embed en
+//go:embed en zh
 var catalogFiles embed.FS
 
 type catalog map[Key]string

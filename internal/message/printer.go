@@ -9,6 +9,7 @@ import (
 
 // Printer turns messages into text. The zero Printer writes English.
 type Printer struct {
+	Language Language
 	// ForPage words them for the page, whose reader has no flags to give and no keys to type.
 	ForPage bool
 }
@@ -60,17 +61,15 @@ func (p Printer) Templates(prefix string) map[Key]string {
 	return templates
 }
 
-func (p Printer) catalog() catalog { return english() }
-
 // write is expand for a whole text. Where a sentence fills a blank at the end of another, one full stop ends both.
 func (p Printer) write(m Message, emit func(text string, isValue bool)) {
 	stopped := false
 	p.expand(m, func(text string, isValue bool) {
 		if stopped && !isValue {
-			text = strings.TrimPrefix(text, ".")
+			text = strings.TrimPrefix(strings.TrimPrefix(text, "."), "。")
 		}
 		if text != "" {
-			stopped = len(text) > 1 && strings.HasSuffix(text, ".") || text == "." && !isValue
+			stopped = len(text) > 1 && strings.HasSuffix(text, ".") || text == "." && !isValue || strings.HasSuffix(text, "。")
 			emit(text, isValue)
 		}
 	})

@@ -22,8 +22,11 @@ func unmark(line string) string {
 
 // quotation returns a sentence of an export as its maker's words, once however often it went round.
 func quotation(text string) message.Message {
-	start, _, _ := strings.Cut(message.ReportSays.Quoting("\n").Error(), "\n")
-	return message.ReportSays.Quoting(strings.TrimPrefix(text, start))
+	for _, language := range message.Languages {
+		start, _, _ := strings.Cut(message.Printer{Language: language}.Text(message.ReportSays.Quoting("\n")), "\n")
+		text = strings.TrimPrefix(text, start)
+	}
+	return message.ReportSays.Quoting(text)
 }
 
 // OtherStacksSummary ends the summary of Markdown's folded block.

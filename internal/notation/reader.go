@@ -36,7 +36,7 @@ func NewReader(c *crash.Crash) *Reader { return &Reader{crash: c} }
 
 // Line takes the next line, trimmed and with no prefix, and reports whether it belongs to the crash.
 func (r *Reader) Line(line string) bool {
-	line = unmark(line)
+	line = inEnglish(unmark(line))
 	if r.words == nil {
 		heading, _, _ := strings.Cut(line, signpostStart)
 		_, r.title, _ = strings.Cut(heading, ": ")

@@ -74,7 +74,7 @@ type stackLayout struct {
 }
 
 func (l *stackLayout) heading(s *crash.Stack) {
-	title := cmp.Or(stackNouns[s.Role], stackNouns[crash.Related])
+	title := l.Word(cmp.Or(stackNouns[s.Role], stackNouns[crash.Related]))
 	if s.Title != "" {
 		title += " " + quote(s.Title)
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"epitaph/internal/crash"
 	"epitaph/internal/message"
@@ -74,7 +75,9 @@ const labelWidth = len(EvidenceLabel) + 2
 
 // Labelled writes "Label:    " and parts.
 func (w *Writer) Labelled(label string, parts ...string) {
-	padding := strings.Repeat(" ", max(1, labelWidth-len(label)-1))
+	label = w.Word(label)
+	columns := (len(label) + utf8.RuneCountInString(label)) / 2 // a Chinese character has three bytes, and takes two
+	padding := strings.Repeat(" ", max(1, labelWidth-columns-1))
 	w.Line(append([]string{w.Paint(Faint, label+":"), padding}, parts...)...)
 }
 
@@ -118,7 +121,7 @@ const registersPerLine = 4
 
 // Registers writes a stack's registers, with those together of which the same is noted.
 func (w *Writer) Registers(s *crash.Stack) {
-	w.Line(w.Paint(Strong, RegistersHeading))
+	w.Line(w.Paint(Strong, w.Word(RegistersHeading)))
 	var notes []string
 	cells, width := map[string][]string{}, 0
 	for _, r := range s.Registers {
@@ -144,7 +147,7 @@ func (w *Writer) Registers(s *crash.Stack) {
 
 // Instructions writes the code around the pc.
 func (w *Writer) Instructions(instructions []crash.Instruction) {
-	w.Line(w.Paint(Strong, InstructionsHeading))
+	w.Line(w.Paint(Strong, w.Word(InstructionsHeading)))
 	for _, i := range instructions {
 		line := i.Address.String() + "  " + Printable(i.Text)
 		if i.Current {
@@ -161,7 +164,7 @@ func (w *Writer) Modules(modules Modules) {
 		return
 	}
 	w.Line()
-	w.Line(w.Paint(Strong, ModulesHeading))
+	w.Line(w.Paint(Strong, w.Word(ModulesHeading)))
 	for _, name := range modules.names {
 		w.Line("  ", moduleField(name), w.Paint(Faint, bracket(modules.marksOf(nil, name))))
 	}

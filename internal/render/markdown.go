@@ -47,7 +47,7 @@ func markdownCrash(ctx context.Context, out *notation.Writer, c *crash.Crash, si
 	}
 	out.Line(fence)
 	out.Line()
-	out.Line("<details><summary>", message.Label(ctx, "label.other-stacks", len(others)), notation.OtherStacksSummary, "</summary>")
+	out.Line("<details><summary>", message.Label(ctx, "label.other-stacks", len(others)), out.Word(notation.OtherStacksSummary), "</summary>")
 	out.Line()
 	out.Line(fence, "text")
 	for i, s := range others {
@@ -65,7 +65,7 @@ func markdownCrash(ctx context.Context, out *notation.Writer, c *crash.Crash, si
 func markdownFindings(ctx context.Context, out *notation.Writer, c *crash.Crash) {
 	item := func(indent, label string, m message.Message, rest string) {
 		if !m.IsZero() {
-			out.Line(indent, "- **", label, ":** ", markdownMessage(ctx, m), rest)
+			out.Line(indent, "- **", out.Word(label), ":** ", markdownMessage(ctx, m), rest)
 		}
 	}
 	for _, f := range c.Findings {
@@ -88,7 +88,7 @@ func markdownLibraries(ctx context.Context, out *notation.Writer, libraries []cr
 		return
 	}
 	out.Line()
-	out.Line("### ", notation.LibrariesHeading)
+	out.Line("### ", out.Word(notation.LibrariesHeading))
 	out.Line()
 	advised := advised{}
 	for i := range libraries {
@@ -115,7 +115,7 @@ func markdownGroups(ctx context.Context, out *notation.Writer, groups []crash.Gr
 		return
 	}
 	out.Line()
-	out.Line("### ", notation.GroupsHeading)
+	out.Line("### ", out.Word(notation.GroupsHeading))
 	out.Line()
 	for _, g := range groups {
 		out.Line("- **", strconv.Itoa(len(g.Crashes)), "x** ", codeSpan(g.Signature))

@@ -93,7 +93,7 @@ func textLibraries(ctx context.Context, out *notation.Writer, libraries []crash.
 		return
 	}
 	out.Line()
-	out.Line(out.Paint(notation.Strong, notation.LibrariesHeading))
+	out.Line(out.Paint(notation.Strong, out.Word(notation.LibrariesHeading)))
 	advised := advised{}
 	for i := range libraries {
 		l := &libraries[i]
@@ -123,7 +123,7 @@ func textGroups(ctx context.Context, out *notation.Writer, r *crash.Report) {
 		return
 	}
 	out.Line()
-	out.Line(out.Paint(notation.Strong, notation.GroupsHeading))
+	out.Line(out.Paint(notation.Strong, out.Word(notation.GroupsHeading)))
 	digits := len(fmt.Sprint(len(r.Crashes)))
 	for _, g := range r.Groups {
 		out.Line(fmt.Sprintf("  %*dx  ", digits, len(g.Crashes)), out.Paint(notation.Strong, notation.Printable(g.Signature)))

@@ -8,7 +8,9 @@ import { Session } from "./session";
 import { bundledFiles, connectShare, hasBundledSymbols } from "./share";
 import { connectTyping } from "./typing";
 import { copy, fillPart, openParts, showSelection } from "./view";
+import { otherLanguage, preferredLanguage, setLanguage } from "./words";
 
+setLanguage(preferredLanguage());
 const session = new Session();
 
 // The second click of a double click lands on whatever has moved under the pointer, such as the next file's ×.
@@ -116,6 +118,11 @@ onAction("reveal", (button) => {
   }
   target.querySelector("summary")?.focus({ preventScroll: true });
   target.scrollIntoView();
+});
+
+onAction("language", () => {
+  setLanguage(otherLanguage());
+  session.reword();
 });
 
 onAction("about", () => element<HTMLDialogElement>("about").showModal());

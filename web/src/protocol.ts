@@ -59,6 +59,7 @@ export interface ShareInput {
 /** Each call's arguments and result. */
 export interface Calls {
   update: [Update, Results];
+  language: [Open & { language: string }, Results | null];
   warmUp: [Update, null];
   choose: [Open & { kind: string; library: string; value: string }, Results];
   select: [Open & { crash: number }, Selection | null];

@@ -3,7 +3,7 @@
 import { Engine } from "./engine";
 import type { Drop, Results } from "./protocol";
 import { openParts, showNotice, showProgress, showResults, showState, showStopping } from "./view";
-import { say } from "./words";
+import { language, say } from "./words";
 
 export class Session {
   engine = this.startEngine();
@@ -71,6 +71,14 @@ export class Session {
     this.tellCancelled();
   }
 
+  /** Shows the results in the language that the page has now. */
+  reword(): void {
+    this.job(async () => {
+      const results = await this.engine.call("language", { language: language(), open: openParts() });
+      if (results) this.show(results);
+    });
+  }
+
   retry(): void {
     this.change(this.setAside.splice(0), []);
   }
@@ -126,7 +134,13 @@ export class Session {
   }
 
   private startEngine(): Engine {
-    return new Engine({ ready: () => this.settle(), progress: showProgress, fault: (cause) => this.recover(cause) });
+    const engine = new Engine({
+      ready: () => this.settle(),
+      progress: showProgress,
+      fault: (cause) => this.recover(cause),
+    });
+    engine.call("language", { language: language(), open: [] });
+    return engine;
   }
 
   /** Tries the same files again, then without the newest ones, then gives up. */

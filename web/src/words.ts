@@ -1,9 +1,36 @@
-// The script's own sentences, which the shell embeds from the catalog (internal/message).
+// The shell's and the script's own sentences, which the shell embeds from the catalogs (internal/message).
 
 import { element } from "./dom";
 
+const catalogs: Record<string, Record<string, string>> = JSON.parse(element("words").textContent);
+
+/** The tag of the language on screen. */
+export const language = (): string => document.documentElement.lang;
+
+/** The first of the browser's languages that there is a catalog for. */
+export function preferredLanguage(): string {
+  return navigator.languages.map((tag) => new Intl.Locale(tag).language).find((tag) => tag in catalogs) ?? "en";
+}
+
+export const otherLanguage = (): string => Object.keys(catalogs).find((tag) => tag !== language()) ?? "en";
+
 /** Fills in the blanks {1}, {2} and so on. */
 export function say(key: `script.${string}`, ...values: (string | number)[]): string {
-  const templates: Record<string, string> = JSON.parse(element("words").textContent);
-  return (templates[key] ?? key).replace(/\{(\d)\}/g, (_, n: string) => String(values[Number(n) - 1]));
+  return fill(key, values);
+}
+
+function fill(key = "", values: (string | number | undefined)[] = []): string {
+  return (catalogs[language()]?.[key] ?? key).replace(/\{(\d)\}/g, (_, n: string) => String(values[Number(n) - 1]));
+}
+
+/** Words the shell again. The engine does that for the results. */
+export function setLanguage(tag: string): void {
+  if (tag === language()) return;
+  document.documentElement.lang = tag;
+  for (const node of document.querySelectorAll<HTMLElement>("[data-label]")) node.ariaLabel = fill(node.dataset.label);
+  for (const node of document.querySelectorAll<HTMLElement>("[data-words]")) {
+    const parts = fill(node.dataset.words, [node.dataset.value]).split("`");
+    const code = (textContent: string) => Object.assign(document.createElement("code"), { textContent });
+    node.replaceChildren(...parts.map((part, i) => (i % 2 ? code(part) : part)));
+  }
 }

@@ -49,9 +49,11 @@ func runAs(name string, args []string, stdin io.Reader, stdout, stderr io.Writer
 		return c.addr2line(args)
 	}
 	var err error
-	switch c.options, err = parseOptions(args); {
+	c.options, err = parseOptions(args)
+	c.console.Language = c.languageFor(stdout)
+	switch {
 	case errors.Is(err, flag.ErrHelp):
-		fmt.Fprint(stdout, usage)
+		fmt.Fprintf(stdout, "%s", usage(c.console.Language))
 		return 0
 	case err != nil:
 		return c.wrongCall(err)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"io"
 	"slices"
@@ -11,58 +12,13 @@ import (
 	"epitaph/internal/workspace"
 )
 
-const usage = `Usage: epitaph [OPTION...] PATH...
-       epitaph [OPTION...] LIBRARY ADDRESS...
-       epitaph -e FILE [-afipsC] [ADDRESS...]     (as GNU addr2line)
-
-Turns native crash logs into functions, source lines and a likely cause.
-A PATH is a log, a symbol file, an archive or a folder, in any order.
-"-" is standard input, and so is a pipe if no log is named. Options may stand
-anywhere.
-
-  --format FORMAT         short (the default on a terminal), text (the default
-                          elsewhere), list, json, jsonl, markdown, html,
-                          bundle, symbol-bundle or request
-  -o FILE                 write to FILE, not to standard output
-  --base MODULE=ADDRESS   the module's load address, in hex
-  --use MODULE=FILE       use this file for the module, whatever the checks say
-  --entry KERNEL=SYMBOL   the entry that an Ascend kernel was launched at
-  -sym PATH               symbols only; with no log named, read standard input
-                          and print each crash as it ends
-  --pass-through          with -sym, print the log's other lines too
-  --no-system             use only the files that are named, and not this
-                          machine's debug files or $EPITAPH_SYMBOLS
-  --strict                exit with 3 if a frame of your own code has no line,
-                          or an input has a problem
-  -dump FILE, -i FILE     a log, as ndk-stack names it
-  --version, --help
-
-Sharing:
-  --redact                leave out all but the signal, system, modules,
-                          addresses, functions, lines and cause
-  --keep KIND,...         put back: message, threads, process, device, time,
-                          java, paths, files, registers, memory, maps, log
-  --only MODULE,...       answer for these modules only; the libraries of a
-                          symbol bundle; the library that a request is about
-  --names-only            give function names, and no files, lines or inlines
-  --sources               add the source text around each frame
-  --os-version            give the OS version in a request
-
-Examples:
-  epitaph tombstone_03 app/build/intermediates/cxx
-  adb logcat | epitaph -sym obj/local
-  epitaph tombstone_03 --redact --format bundle -o for-the-vendor.html
-
-Exit status: 0 if a crash was read, 1 if none was, 2 for a wrong call,
-3 with --strict.
-`
-
 type options struct {
 	paths                                  []string
 	symbolPaths                            []string
 	export                                 workspace.ExportOptions
 	output                                 string
 	choices                                crash.Choices
+	language                               string
 	view                                   view
 	version, strict, noSystem, passThrough bool
 }
@@ -84,11 +40,15 @@ func (o *options) searchesSystem() bool {
 
 func parseOptions(args []string) (*options, error) {
 	o := &options{choices: crash.Choices{Bases: map[string]crash.Addr{}, Files: map[string]string{}, Entries: map[string]string{}}}
-	flags := o.flags()
+	flags, helps := o.flags(), false
 	// flag stops at the first argument that is not a flag, so take that one and go on.
 	for len(args) > 0 {
-		if err := flags.Parse(args); err != nil {
-			return nil, err
+		err := flags.Parse(args)
+		if errors.Is(err, flag.ErrHelp) { // --lang may follow
+			helps, args = true, flags.Args()
+			continue
+		} else if err != nil {
+			return o, err
 		}
 		rest := flags.Args()
 		taken := min(1, len(rest))
@@ -97,8 +57,11 @@ func parseOptions(args []string) (*options, error) {
 		}
 		o.paths, args = append(o.paths, rest[:taken]...), rest[taken:]
 	}
+	if helps {
+		return o, flag.ErrHelp
+	}
 	if o.passThrough && !o.streams() {
-		return nil, message.Key("command.pass-needs-following").Say()
+		return o, message.Key("command.pass-needs-following").Say()
 	}
 	return o, checkExport(o.export)
 }
@@ -108,6 +71,7 @@ func (o *options) flags() *flag.FlagSet {
 	flags.SetOutput(io.Discard)
 	exportFlags(flags, &o.export)
 	flags.Func("format", "", o.setFormat)
+	flags.Func("lang", "", o.setLanguage)
 	flags.BoolVar(&o.strict, "strict", false, "")
 	flags.BoolVar(&o.noSystem, "no-system", false, "")
 	flags.BoolVar(&o.passThrough, "pass-through", false, "")
