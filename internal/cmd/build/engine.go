@@ -14,19 +14,16 @@ const (
 	templModule  = "github.com/a-h/templ"
 )
 
-// notInlined are the packages that run for each frame or each report, and never for
-// each byte of a log or library. Compiling them without inlining saves a tenth of the page.
-var notInlined = strings.Fields(`
-	epitaph/internal/export/... epitaph/internal/insn epitaph/internal/notation epitaph/internal/redact
-	epitaph/internal/render epitaph/internal/match epitaph/internal/page epitaph/internal/diagnose
-	epitaph/internal/ascend epitaph/internal/blame epitaph/internal/group epitaph/internal/imported
-	epitaph/internal/input/core epitaph/internal/input/minidump epitaph/internal/unwind epitaph/internal/dwarf/cfi
-	epitaph/internal/names/swift epitaph/internal/locate epitaph/internal/pipeline epitaph/internal/symbolize epitaph/internal/retrace
-	epitaph/internal/variables epitaph/internal/insn/flow
-	epitaph/internal/message epitaph/internal/workspace epitaph/wasm epitaph/web
-	epitaph/internal/object/pe epitaph/internal/object/pdb epitaph/internal/names/msvc
-	github.com/a-h/... github.com/ianlancetaylor/demangle golang.org/x/arch/...
-	archive/... encoding/json html/... os reflect regexp/syntax text/... time`)
+// Most code runs for each frame or each report, and compiling it without inlining saves a tenth of the
+// page. The inlined packages run for each byte of a log or a library. Of two patterns, the later counts.
+var (
+	notInlined = strings.Fields(`
+		epitaph/... github.com/a-h/... github.com/ianlancetaylor/demangle golang.org/x/arch/... golang.org/x/text/...
+		archive/... encoding/json/... html/... net/... os reflect regexp/syntax text/... time fmt`)
+	inlined = strings.Fields(`
+		epitaph/internal/blockcache epitaph/internal/compact epitaph/internal/dwarf epitaph/internal/inflate
+		epitaph/internal/object/breakpad epitaph/internal/object/elf epitaph/internal/object/r8`)
+)
 
 // buildEngine returns the gzipped WebAssembly.
 func buildEngine() ([]byte, error) {
@@ -38,6 +35,9 @@ func buildEngine() ([]byte, error) {
 	flags := []string{"-modfile=" + modfile}
 	for _, pattern := range notInlined {
 		flags = append(flags, "-gcflags="+pattern+"=-l")
+	}
+	for _, pattern := range inlined {
+		flags = append(flags, "-gcflags="+pattern+"=")
 	}
 	if err := browser.compile("./wasm", path, flags...); err != nil {
 		return nil, err
