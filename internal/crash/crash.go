@@ -59,6 +59,9 @@ type Crash struct {
 	// Log is the crash's own lines as they were given.
 	Log string
 
+	// Packed, if set, has the stacks and the mappings, and Stacks has only the crashed one. See Whole.
+	Packed *Packed
+
 	// FromReport marks a crash that one of our own exports gave, with its frames' answers and its findings.
 	FromReport bool
 	// Reported is the cause that such an export gives for this crash, or nil.
@@ -204,6 +207,9 @@ func (c *Crash) AllFrames(yield func(*Frame) bool) {
 // Clone returns a copy whose stacks, frames and registers can be filled in
 // without touching c. Its other slices are shared: replace them, do not edit them.
 func (c *Crash) Clone() *Crash {
+	if c.Packed != nil {
+		return c.Whole()
+	}
 	clone := *c
 	clone.Notes = slices.Clip(c.Notes)
 	clone.Stacks = slices.Clone(c.Stacks)

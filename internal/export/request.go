@@ -25,6 +25,7 @@ func NewRequest(redacted *crash.Report, library crash.Library, withOSVersion boo
 	request := Request{Library: library}
 	isTheirs := func(f crash.Frame) bool { return f.Library == library.Key }
 	for _, c := range redacted.Crashes {
+		c = c.Whole()
 		cut := &crash.Crash{
 			Dialect: c.Dialect, Kind: c.Kind, Signal: c.Signal, SignalCode: c.SignalCode, Access: c.Access,
 			ABI: c.ABI, OS: c.OS, Device: c.Device, Fingerprint: c.Fingerprint,

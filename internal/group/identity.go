@@ -16,6 +16,9 @@ func Identity(c *crash.Crash) string {
 	if c.IsKernelFault() {
 		return ascend.Identity(c)
 	}
+	if c.Packed != nil && (c.PID == 0 || c.Time == "" || !c.CrashedStack().Crashed) {
+		c = c.Whole()
+	}
 	hash := sha256.New()
 	fmt.Fprintln(hash, c.PID, c.Time, c.Signal, c.FaultAddress)
 	// With a pid and a time, logcat's copy of the crashed thread is the same crash as the whole tombstone.

@@ -21,6 +21,12 @@ func Merge(logged, reported []*crash.Crash) []*crash.Crash {
 	var views []*view
 	rivals := map[outline][]*view{}
 	add := func(v *view) { views, rivals[v.outline()] = append(views, v), append(rivals[v.outline()], v) }
+	// claimedUpTo is how many of a list's first rivals a report has taken. Without it, a report of many like crashes takes quadratic time.
+	type list struct {
+		outline
+		source string
+	}
+	claimedUpTo := map[list]int{}
 	for _, c := range logged {
 		add(viewOf(c))
 	}
@@ -34,12 +40,20 @@ func Merge(logged, reported []*crash.Crash) []*crash.Crash {
 	for _, c := range fullestFirst(reported) {
 		copied := viewOf(unanswered(c))
 		original, stacks := copied, copied.stacksIn(copied)
-		alike := rivals[copied.outline()]
+		own := list{copied.outline(), c.Source}
+		alike := rivals[own.outline][claimedUpTo[own]:]
+		for len(alike) > 0 && claimed[claim{alike[0], c.Source}] {
+			alike = alike[1:]
+			claimedUpTo[own]++
+		}
 		if isRequest(c) {
 			alike = views // its stacks are cut short
 		}
 		for _, rival := range alike[:min(len(alike), maxRivals)] {
-			if pairs := copied.stacksIn(rival); pairs != nil && !claimed[claim{rival, c.Source}] {
+			if claimed[claim{rival, c.Source}] {
+				continue
+			}
+			if pairs := copied.stacksIn(rival); pairs != nil {
 				original, stacks = rival, pairs
 				break
 			}

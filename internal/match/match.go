@@ -35,6 +35,7 @@ type Inputs struct {
 	Drops [][]*library.File
 	// HasSource, if set, reports whether a compiled file's source was given.
 	HasSource func(path string) bool
+	Peers     Peers
 	// Own has the crashes for which other choices take the place of those.
 	Own map[*crash.Crash]crash.Choices
 }
@@ -65,8 +66,8 @@ func Modules(crashes []*crash.Crash, in Inputs) (accepted library.Accepted, prob
 		processes[i] = newProcess(c)
 		named, frameless = append(named, processes[i].groups...), append(frameless, processes[i].frameless...)
 	}
-	assignKeys(slices.Concat(named, frameless))
-	assignKeys(named) // again, so that a build which no frame is in puts no suffix on another
+	assignKeys(slices.Concat(in.Peers.named, in.Peers.frameless, named, frameless))
+	assignKeys(slices.Concat(in.Peers.named, named)) // again, so that a build which no frame is in puts no suffix on another
 	for _, p := range processes {
 		m.takeChoices(p.Crash)
 		m.matchModules(p)

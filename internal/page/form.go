@@ -125,7 +125,7 @@ func (f *form) librariesIn(crashes []*crash.Crash) (libraries []crash.Library) {
 		unlisted[l.Key] = l
 	}
 	for _, c := range crashes {
-		for frame := range c.Frames {
+		for frame := range c.Whole().Frames {
 			if l, ok := unlisted[frame.Library]; ok {
 				libraries = append(libraries, l)
 				delete(unlisted, frame.Library)
@@ -160,7 +160,7 @@ func (f *form) offerAnswers(crashes []*crash.Crash) {
 }
 
 func hasLines(c *crash.Crash) bool {
-	for frame := range c.Frames {
+	for frame := range c.Whole().Frames {
 		if frame.Depth() == crash.TellsLine || frame.HasLoggedLine() {
 			return true
 		}

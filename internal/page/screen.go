@@ -120,7 +120,7 @@ func (s *Screen) Summary(ctx context.Context) string {
 	return message.Label(ctx, "page.summary", len(s.Report.Crashes), render.Heading(ctx, s.crash()), resolved, frames) + problems
 }
 
-func (s *Screen) crash() *crash.Crash { return s.Report.Crashes[s.selected] }
+func (s *Screen) crash() *crash.Crash { return s.Report.Crashes[s.selected].Whole() }
 
 func (s *Screen) isSelected(group crash.Group) bool {
 	return slices.Contains(group.Crashes, s.selected)

@@ -64,7 +64,7 @@ func sampleOf(crashes []*crash.Crash, r *crash.Report) *crash.Report {
 		}
 		seen[s] = true
 		cut := *c
-		cut.Stacks, cut.Log, cut.Mappings = nil, c.Log[:min(len(c.Log), 1)], c.Mappings[:min(len(c.Mappings), 1)]
+		cut.Packed, cut.Stacks, cut.Log, cut.Mappings = nil, nil, c.Log[:min(len(c.Log), 1)], c.Mappings[:min(len(c.Mappings), 1)]
 		for i := range c.Stacks {
 			if i < 2 || i == managed || c.Stacks[i].Crashed {
 				cut.Stacks = append(cut.Stacks, shortened(c.Stacks[i]))

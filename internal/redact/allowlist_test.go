@@ -29,6 +29,8 @@ func fill(v reflect.Value) {
 	case *crash.FrameState:
 		v.Set(reflect.ValueOf(&crash.FrameState{CFA: crash.At(0x1000)}))
 		return
+	case *crash.Packed:
+		return // only another form of the stacks and the maps
 	case crash.Addr:
 		v.Set(reflect.ValueOf(crash.At(0x1000)))
 		return

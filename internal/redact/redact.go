@@ -16,7 +16,7 @@ import (
 // Report returns the redacted copy of r. Its frames resolve to the same lines as r's.
 func Report(r *crash.Report, keep Keep) *crash.Report {
 	copier := &copier{keep: keep, modules: newModuleNames(r, keep), packages: newPackageHider(r)}
-	redacted := &crash.Report{Crashes: each(r.Crashes, copier.crash)}
+	redacted := &crash.Report{Crashes: each(r.Crashes, func(c *crash.Crash) *crash.Crash { return copier.crash(c.Whole()).PackedAs(c) })}
 	redacted.Groups = group.Crashes(redacted.Crashes)
 	copier.hidden, copier.hidesRetraced = nil, false
 	redacted.Libraries = each(copier.withoutMappings(r.Libraries), copier.library)

@@ -52,7 +52,7 @@ func Crash(r *crash.Report, index int, controls *Controls) templ.Component {
 }
 
 func viewOf(r *crash.Report, index int, controls *Controls) crashView {
-	c := r.Crashes[index]
+	c := r.Crashes[index].Whole()
 	v := crashView{Crash: c, index: index, libraries: LibrariesOf(c, r), locks: blame.LocksOf(c), stackIDs: map[*crash.Stack]string{}, controls: controls}
 	prefix := v.id("stack")
 	if controls != nil {

@@ -17,6 +17,7 @@ import (
 
 // standalone returns a copy of c whose frames can be resolved again with nothing but what the notation holds.
 func standalone(original *crash.Crash) *crash.Crash {
+	original = original.Whole()
 	c := original.Rebased()
 	unplaced := false
 	for f := range c.Frames {

@@ -46,7 +46,7 @@ func Short(ctx context.Context, w io.Writer, r *crash.Report, t Terminal) error 
 		closing = v.Label("short.see-all-crashes")
 	}
 	for _, g := range r.Groups[:min(len(r.Groups), shortGroups)] {
-		v.crash(r.Crashes[g.Crashes[0]], len(g.Crashes))
+		v.crash(r.Crashes[g.Crashes[0]].Whole(), len(g.Crashes))
 	}
 	v.paragraph("", notation.Faint, closing)
 	return v.Flush()

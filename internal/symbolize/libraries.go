@@ -110,15 +110,20 @@ func describe(outcomes []*outcome) crash.Library {
 	return l
 }
 
-// candidates lists each file once, the used ones first.
-func candidates(outcomes []*outcome) (list []crash.Candidate) {
+func candidates(outcomes []*outcome) (all []crash.Candidate) {
+	for _, o := range outcomes {
+		all = append(all, o.Module.Files...)
+	}
+	return listedOnce(all)
+}
+
+// listedOnce lists each file once, the used ones first.
+func listedOnce(all []crash.Candidate) (list []crash.Candidate) {
 	listed := map[[2]string]bool{}
 	for _, used := range []bool{true, false} {
-		for _, o := range outcomes {
-			for _, c := range o.Module.Files {
-				if file := [2]string{c.File, string(c.ABI)}; c.Used == used && !listed[file] {
-					listed[file], list = true, append(list, c)
-				}
+		for _, c := range all {
+			if file := [2]string{c.File, string(c.ABI)}; c.Used == used && !listed[file] {
+				listed[file], list = true, append(list, c)
 			}
 		}
 	}

@@ -171,7 +171,7 @@ func onlyCrashes(r *crash.Report, indexes []int) *crash.Report {
 	for i, c := range r.Crashes {
 		if slices.Contains(indexes, i) {
 			part.Crashes = append(part.Crashes, c)
-			for f := range c.Frames {
+			for f := range c.Whole().Frames {
 				frames[f.Library]++
 			}
 		}
@@ -190,7 +190,7 @@ func hasSource(l crash.Location) bool { return l.Snippet != nil }
 // HasSources reports whether any frame has source text.
 func HasSources(crashes ...*crash.Crash) bool {
 	for _, c := range crashes {
-		for f := range c.Frames {
+		for f := range c.Whole().Frames {
 			if slices.ContainsFunc(f.Locations, hasSource) {
 				return true
 			}
@@ -213,6 +213,7 @@ func withoutSources(r *crash.Report) *crash.Report {
 				f.Locations[l].Snippet = nil
 			}
 		}
+		bare.Crashes[i] = bare.Crashes[i].PackedAs(c)
 	}
 	return &bare
 }

@@ -29,9 +29,10 @@ func (in *input) readExport() error {
 }
 
 func (in *input) keepReported(c *crash.Crash) {
+	c = c.Whole()
 	imported.Vet(c)
 	c.Source, c.Line = in.file.Name, 0
-	in.reported = append(in.reported, c)
+	in.reported = append(in.reported, c.Pack())
 }
 
 // unpack returns the symbol files inside the symbol bundles among inputs.

@@ -128,7 +128,7 @@ func (in *input) keep(c *crash.Crash) bool {
 		return true
 	}
 	c.Source = in.file.Name
-	in.crashes = append(in.crashes, c)
+	in.crashes = append(in.crashes, c.Pack())
 	return true
 }
 

@@ -74,8 +74,12 @@ func (w *Workspace) run(logged, reported []*crash.Crash, choices crash.Choices, 
 	in.Inputs = match.Inputs{Shelf: &w.shelf, Containers: w.containers(), Drops: w.symbolDrops(), Choices: choices, HasSource: sources.Has}
 	in.Mappings = w.mappings()
 	in.Progress = func(step message.Message, done, total int) { w.meter.begin(step, int64(done), int64(total)) }
-	r := pipeline.Run(logged, reported, in)
-	used, lack := sources.Attach(r.Crashes)
+	var used []string
+	var lack message.Message
+	r := pipeline.RunAll(logged, reported, in, func(crashes []*crash.Crash) {
+		more, why := sources.Attach(crashes)
+		used, lack = append(used, more...), lack.Or(why)
+	})
 	if folder := w.sourceDrop(); folder != "" && len(used) == 0 && len(r.Crashes) > 0 && in.Scope.IsWhole() {
 		r.Problems = append(r.Problems, lack.With(message.Args{message.File: folder}))
 	}
@@ -96,7 +100,7 @@ func (w *Workspace) sourceDrop() string {
 	return ""
 }
 
-// distinctCrashes returns a copy of each crash, once however often it was given. repeats
+// distinctCrashes returns each crash, once however often it was given. repeats
 // holds, for an input with nothing but repeats, the file that gave one of them first.
 func (w *Workspace) distinctCrashes() (crashes []*crash.Crash, repeats map[*input]string) {
 	repeats = map[*input]string{}
@@ -116,7 +120,7 @@ func (w *Workspace) distinctCrashes() (crashes []*crash.Crash, repeats map[*inpu
 				continue
 			}
 			firstSource[identity] = c.Source
-			crashes = append(crashes, c.Clone())
+			crashes = append(crashes, c)
 		}
 		if len(crashes) > before {
 			delete(repeats, in)

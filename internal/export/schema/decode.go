@@ -115,7 +115,7 @@ func (d *decoder) crashList() error {
 		} else if err != nil {
 			return err
 		} else if c != nil {
-			d.crashes = append(d.crashes, c.model())
+			d.crashes = append(d.crashes, c.model().Pack())
 		}
 	}
 	return d.end()

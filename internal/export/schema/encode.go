@@ -39,7 +39,7 @@ func write(ctx context.Context, w io.Writer, r *crash.Report, indent string) err
 	encoder.SetIndent(indent+indent, indent)
 	for i, c := range r.Crashes {
 		encoded.Reset()
-		if err := encoder.Encode(words.crash(c)); err != nil {
+		if err := encoder.Encode(words.crash(c.Whole())); err != nil {
 			return err
 		}
 		fmt.Fprint(out, ","[:min(i, 1)], newline, indent)
