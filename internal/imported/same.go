@@ -141,7 +141,7 @@ func sameFrame(a, b *crash.Frame) bool {
 		return false
 	case differ(javaText(a), javaText(b)):
 		return false
-	case differ(a.Module, b.Module) && !crash.IsStandIn(a.Module) && !crash.IsStandIn(b.Module):
+	case differ(a.Module, b.Module) && !mayStandFor(a.Module, b.Module) && !mayStandFor(b.Module, a.Module):
 		return false
 	case !a.Address.Valid || !b.Address.Valid:
 		return a.Address == b.Address && samePrinted(a, b)
@@ -149,6 +149,11 @@ func sameFrame(a, b *crash.Frame) bool {
 		return a.Address == b.Address
 	}
 	return (a.Address.Value-b.Address.Value)%arch.PageSize == 0
+}
+
+// mayStandFor reports whether redaction may have given a module that name. Of a bundle id it keeps the last part.
+func mayStandFor(name, module string) bool {
+	return crash.IsStandIn(name) || strings.HasSuffix(module, "."+name)
 }
 
 // samePrinted compares frames that have no address. Redaction may have taken a name out, or its folders or package.

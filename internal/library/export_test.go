@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -33,8 +34,11 @@ func everyAddress(l *Library) (addresses []uint64) {
 }
 
 func layoutOf(l *Library) []any {
-	text := l.Layout().Text.Value
-	return []any{l.Arch(), l.BuildID(), l.Layout().Segments, l.Layout().Fixed, l.Layout().OffsetsKnown, text}
+	text, segments := l.Layout().Text.Value, slices.Clone(l.Layout().Segments)
+	for i := range segments {
+		segments[i].ReadOnly = false // it is about bytes, which Breakpad text lacks
+	}
+	return []any{l.Arch(), l.BuildID(), segments, l.Layout().Fixed, l.Layout().OffsetsKnown, text}
 }
 
 func TestWrittenTextGivesTheSameAnswers(t *testing.T) {

@@ -148,7 +148,7 @@ func TestLayout(t *testing.T) {
 	var want []object.Segment
 	for _, p := range file.Progs {
 		if p.Type == elf.PT_LOAD {
-			want = append(want, object.Segment{Address: p.Vaddr, Size: p.Memsz, FileOffset: p.Off, FileSize: p.Filesz, Executable: p.Flags&elf.PF_X != 0})
+			want = append(want, object.Segment{Address: p.Vaddr, Size: p.Memsz, FileOffset: p.Off, FileSize: p.Filesz, Executable: p.Flags&elf.PF_X != 0, ReadOnly: p.Flags&elf.PF_W == 0})
 		}
 	}
 	equal(t, "segments", l.Layout().Segments, want)

@@ -256,7 +256,10 @@ func shared(t rapid.TB, c *crash.Crash) *crash.Crash {
 		c.Stacks[i].Registers = nil
 	}
 	for f := range c.Frames {
-		f.Path, f.BaseFrom, f.Owner = "", "", f.Shared.Owner
+		isAnonymous := f.Path != "" && (f.Module == "" || f.Place.Fileless)
+		if f.Path, f.BaseFrom, f.Owner = "", "", f.Shared.Owner; isAnonymous {
+			f.Module, f.Path = "", "<anonymous>"
+		}
 	}
 	var data bytes.Buffer
 	written := schema.Write(context.Background(), &data, &crash.Report{Crashes: []*crash.Crash{c}})

@@ -39,7 +39,9 @@ func where(f *crash.Frame) string {
 }
 
 func moduleField(name string) string {
-	if strings.Contains(name, " ") || strings.HasPrefix(name, "0x") {
+	_, isNoun := stackRole(inEnglish(name))
+	isHeading := slices.Contains([]string{RegistersHeading, InstructionsHeading, ModulesHeading, LibrariesHeading, GroupsHeading}, inEnglish(name))
+	if isNoun || isHeading || strings.Contains(name, " ") || strings.HasPrefix(name, "0x") {
 		return quote(name)
 	}
 	return leadingField(name, offsetStart, "@0x", "-0x")

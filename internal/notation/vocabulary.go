@@ -1,6 +1,8 @@
 package notation
 
 import (
+	"strconv"
+
 	"epitaph/internal/arch"
 	"epitaph/internal/crash"
 )
@@ -203,5 +205,7 @@ var linkMarks = marks[link]{
 	flag("from a report", originOf, crash.FromReport),
 	flag("not native", func(l *link) *bool { return &l.notNative }, true),
 	flag("named in the log", func(l *link) *bool { return &l.named }, true),
+	// Visual Studio prints a line and no file.
+	{"line", func(l *link) (string, bool) { return strconv.Itoa(l.Line), l.File == "" && l.Line > 0 }, func(l *link, n string) { l.Line, _ = strconv.Atoi(n) }},
 	address("logged offset", func(l *link) *crash.Addr { return &l.loggedOffset }),
 }

@@ -17,7 +17,7 @@ func (f *Folder) chooseJava(location *crash.Location) choice {
 	if chosen, known := f.chosen[key]; known {
 		return chosen
 	}
-	found := slices.DeleteFunc(slices.Clone(f.byBase[location.File]), func(i int) bool { return packageOf(f.read(i)) != pkg })
+	found := slices.DeleteFunc(slices.Clone(f.byBase[strings.ToLower(location.File)]), func(i int) bool { return packageOf(f.read(i)) != pkg })
 	chosen := choice{source: -1, lack: message.SourceAbsent}
 	switch {
 	case len(found) == 0:

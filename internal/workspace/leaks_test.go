@@ -39,7 +39,9 @@ func withMarkers(log string, crashes []*crash.Crash) string {
 		}
 		for line := range strings.Lines(c.Message) {
 			line = strings.TrimSpace(line)
-			mark(line, strings.LastIndexByte(line, ' ')+1)
+			if thrown := c.Findings[0].Message.Arg(message.OtherFunc); thrown == "" || !strings.HasSuffix(line, thrown) { // the type of a C++ exception is code, as a function's name is
+				mark(line, strings.LastIndexByte(line, ' ')+1)
+			}
 		}
 		for _, stack := range c.Stacks {
 			// A thread that is named after its program is marked as a thread alone.

@@ -169,7 +169,7 @@ func (w *Workspace) sourceFiles() []source.File {
 func (w *Workspace) symbolDrops() (drops [][]*library.File) {
 	indexes := map[string]int{}
 	for _, in := range w.inputs {
-		if in.symbols == nil {
+		if len(in.symbols) == 0 || in.symbols[0].FoundIn != "" {
 			continue
 		}
 		index, known := indexes[in.drop.Name]

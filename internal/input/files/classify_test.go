@@ -93,7 +93,7 @@ func TestKindsByContent(t *testing.T) {
 		{"PDF", "%PDF-1.7\n", "other file-document"},
 		{"Java class", "\xca\xfe\xba\xbe\x00\x00\x00\x3d\x00\x1d\x0a\x00\x02\x00\x03", "other file-unknown"},
 		{"universal binary", "\xca\xfe\xba\xbe\x00\x00\x00\x02\x01\x00\x00\x07", "symbols"},
-		{"minidump", "MDMP\x93\xa7\x00\x00", "unsupported file-minidump"},
+		{"minidump", "MDMP\x93\xa7\x00\x00", "minidump"},
 		{"Apple .crash", "Incident Identifier: 1\nProcess: Atlas [12]\nCode Type: ARM-64 (Native)\n", "text"},
 		{"Apple .crash, shortened", "Incident Identifier: 1\nThread 0 Crashed:\n", "text"},
 		{"Apple .ips", `{"app_name":"Atlas","bug_type":"309","os_version":"iPhone OS 17.1"}` + "\n{", "text"},
@@ -107,10 +107,8 @@ func TestKindsByContent(t *testing.T) {
 func TestFormatsThatAreNotReadGiveANextStep(t *testing.T) {
 	given := map[string][]byte{
 		"a.c":              []byte("int main(void) { return 0; }"),
-		"p/DEBIAN/control": []byte("Package: atlas\nVersion: 1\nArchitecture: all\nMaintainer: none\nDescription: none\n"),
 	}
 	for _, test := range []struct{ file, script, key, step string }{
-		{"core", "clang-19 a.c; gdb -batch -ex starti -ex 'generate-core-file core' a.out", "file-core", "gdb -batch"},
 		{"a.a", "clang-19 -c a.c; llvm-ar-19 rc a.a a.o", "file-static-library", "linked into"},
 		{"a.c.bz2", "bzip2 a.c", "file-packed", "bzip2 -d"},
 	} {

@@ -31,6 +31,8 @@ var (
 	runOnStart = expect(` (?:` + frameStart + `|` + prefixStart + `|` + androidHeading + `|` + linuxHeading + `)`)
 	// The ends of frames that nothing follows on their line.
 	runOnEnd = expect(`(?:\[0x\w+\]|[ (]pc HEX\)|\(BuildId: \w+\)|\[(?:arm|x86)[\w:-]*\]|\([0-9a-f]{32,40}\)|backtrace:|\(Native Method\)|, PID: \d+|(?:\.java|\.kt|SourceFile|Source):\d+\)) `)
+	// After a Java frame, Logback names its jar in brackets.
+	javaFrameEnd = expect(`Native Method|\.java:|\.kt:|Source`)
 	// What may stand in one line before something that also starts lines.
 	leadsOn = expect(`^(?:[\d:./ -]+(?:/[^ ]*)?|.* [VDIWEFA] [^:]*:|.*\] *|.*\]:|.*(?:Fatal|Caught|with|received)|pid: \d+,|Thread \d+|frame #\d+:)$`)
 )
@@ -76,7 +78,8 @@ type runOnCut struct {
 
 func runOnCuts(text string) (cuts []runOnCut) {
 	for _, span := range runOnEnd.regexp().FindAllStringIndex(text, -1) {
-		if !hasAnyPrefix(text[span[1]:], "(DEBUG)", "in ", "~[", "[") {
+		mayNameJar := javaFrameEnd.in(text[span[0]:span[1]])
+		if rest := text[span[1]:]; !hasAnyPrefix(rest, "(DEBUG)", "in ") && (!mayNameJar || !hasAnyPrefix(rest, "~[", "[")) {
 			cuts = append(cuts, runOnCut{span[1] - 1, true})
 		}
 	}

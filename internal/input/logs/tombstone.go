@@ -72,6 +72,9 @@ func newTombstone(d *draft) *tombstone {
 }
 
 func (t *tombstone) read(l *line) response {
+	if t.section == inJavaStack && t.gap > 0 && strings.Contains(l.text, "#00 pc ") {
+		return skipped // the next crash's
+	}
 	text := l.text
 	if t.section == inAbortMessage && t.readAbortMessage(text) {
 		return taken

@@ -2,6 +2,7 @@ package elf
 
 import (
 	"io"
+	"slices"
 	"testing"
 
 	"epitaph/internal/crash"
@@ -29,7 +30,7 @@ func FuzzUnwindTables(f *testing.F) {
 		callee.Registers.Arch = m.Arch()
 		callee.Registers.Set(m.Arch().Roles().SP, 0x7000)
 		m.CompareLoaded(callee.Memory, 0)
-		for function := range m.UnwindRules {
+		for _, function := range slices.Collect(m.UnwindRules) {
 			if callee.Address = function.Rows[len(function.Rows)-1].Address; function.End <= callee.Address {
 				t.Errorf("a row at %#x is past its function's end", callee.Address)
 			}
