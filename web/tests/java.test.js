@@ -9,7 +9,7 @@ const browser = sharedBrowser("chromium");
 const sample = (name) => join(root, "internal/retrace/testdata", `${name}.txt`);
 
 test("an obfuscated exception asks for its mapping, and is retraced with it", async (t) => {
-  const page = await openPage(t, browser);
+  const page = await openPage(t, browser());
   await add(page, sample("logcat"));
   assert.match(await textOf(page), /look obfuscated/);
 

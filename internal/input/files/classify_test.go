@@ -106,7 +106,7 @@ func TestKindsByContent(t *testing.T) {
 
 func TestFormatsThatAreNotReadGiveANextStep(t *testing.T) {
 	given := map[string][]byte{
-		"a.c":              []byte("int main(void) { return 0; }"),
+		"a.c": []byte("int main(void) { return 0; }"),
 	}
 	for _, test := range []struct{ file, script, key, step string }{
 		{"a.a", "clang-19 -c a.c; llvm-ar-19 rc a.a a.o", "file-static-library", "linked into"},
