@@ -31,32 +31,32 @@ func TestDumpsFromWineGiveTheirMarkedLines(t *testing.T) {
 	prefix := t.TempDir()
 	wine := []string{"-i", "PATH=" + os.Getenv("PATH"), "HOME=" + prefix, "WINEPREFIX=" + prefix + "/wine", "WINEDEBUG=-all", "WINEDLLOVERRIDES=mscoree,mshtml="}
 	libgcc := filepath.Dir(strings.TrimSpace(string(fixture.Run(t, "", "x86_64-w64-mingw32-g++-win32", "-print-libgcc-file-name"))))
-	for _, debug := range []string{"-gcodeview -Wl,--pdb=", "-gdwarf"} {
-		dir := t.TempDir()
-		if err := os.CopyFS(dir, os.DirFS("testdata/windows")); err != nil {
-			t.Fatal(err)
-		}
-		compile := "clang++-19 --target=x86_64-w64-mingw32 -O2 -g -fuse-ld=lld -static -L" + libgcc + " " + debug
-		fixture.Run(t, dir, "sh", "-c", compile+" -shared tide.cc -o tide.dll && "+compile+" host.cc tide.dll -ldbghelp -o host.exe")
-		for way, kind := range map[string]string{
-			"null": "null-dereference", "write": crash.SignalFinding, "divide": "division-by-zero", "illegal": "illegal-instruction", "throw": crash.AbortFinding, "overflow": crash.StackOverflowFinding,
-		} {
-			fixture.Run(t, dir, "env", append(wine, "wine", "host.exe", way)...)
-			c := reportOn(FromPath(dir)).Crashes[0]
-			var got []string
-			for _, frame := range c.CrashedStack().Frames {
-				for _, at := range frame.Locations {
-					if place := at.ShortPlace(); strings.HasPrefix(place, "tide.cc") || strings.HasPrefix(place, "host.cc") {
-						got = append(got, place)
-					}
+	// With DWARF in place of a PDB, Wine 8 hangs while it writes the dump.
+	const debug = "-gcodeview -Wl,--pdb="
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS("testdata/windows")); err != nil {
+		t.Fatal(err)
+	}
+	compile := "clang++-19 --target=x86_64-w64-mingw32 -O2 -g -fuse-ld=lld -static -L" + libgcc + " " + debug
+	fixture.Run(t, dir, "sh", "-c", compile+" -shared tide.cc -o tide.dll && "+compile+" host.cc tide.dll -ldbghelp -o host.exe")
+	for way, kind := range map[string]string{
+		"null": "null-dereference", "write": crash.SignalFinding, "divide": "division-by-zero", "illegal": "illegal-instruction", "throw": crash.AbortFinding, "overflow": crash.StackOverflowFinding,
+	} {
+		fixture.Run(t, dir, "env", append(wine, "wine", "host.exe", way)...)
+		c := reportOn(FromPath(dir)).Crashes[0]
+		var got []string
+		for _, frame := range c.CrashedStack().Frames {
+			for _, at := range frame.Locations {
+				if place := at.ShortPlace(); strings.HasPrefix(place, "tide.cc") || strings.HasPrefix(place, "host.cc") {
+					got = append(got, place)
 				}
 			}
-			if way == "overflow" { // whose recursion has no marks
-				got = got[max(0, len(got)-1):]
-			}
-			if want := markedLines(t, way); !slices.Equal(got, want) || c.Findings[0].Kind != kind {
-				t.Errorf("%s, %s: got %s at %v, want %s at %v", debug, way, c.Findings[0].Kind, got, kind, want)
-			}
+		}
+		if way == "overflow" { // whose recursion has no marks
+			got = got[max(0, len(got)-1):]
+		}
+		if want := markedLines(t, way); !slices.Equal(got, want) || c.Findings[0].Kind != kind {
+			t.Errorf("%s: got %s at %v, want %s at %v", way, c.Findings[0].Kind, got, kind, want)
 		}
 	}
 	fixture.Run(t, "", "env", append(wine, "wineserver", "--wait")...)
