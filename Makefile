@@ -4,7 +4,9 @@ FUZZTIME ?= 3m
 
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := .cache/tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
-GO_BUILD := CGO_ENABLED=0 go build -trimpath -buildvcs=false
+# One set of flags lets the build, the tests and the linter share what has been compiled.
+export GOFLAGS := -trimpath -buildvcs=false
+GO_BUILD := CGO_ENABLED=0 go build
 NODE_MODULES := web/node_modules/.package-lock.json
 
 .PHONY: run build setup test test-go test-browser linter lint generate example install dist bench harden shapes compare wine fuzz clean
@@ -26,8 +28,9 @@ $(NODE_MODULES): web/package-lock.json | setup
 
 test: test-go test-browser
 
+# The linter runs vet.
 test-go: setup build
-	go test ./...
+	go test -vet=off ./...
 
 test-browser: setup build $(NODE_MODULES)
 	cd web && node --test --test-concurrency=2 --test-reporter=spec tests/*.test.js
