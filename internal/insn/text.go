@@ -45,7 +45,7 @@ func ExtensionOfText(text string) Extension {
 	for _, row := range mnemonics {
 		for start := range strings.FieldsSeq(row.starts) {
 			// SSE2's andnps and pextrw start as BMI's andn and pext do.
-			if strings.HasPrefix(mnemonic, start) && !(isSSE && (row.needs == BMI1 || row.needs == BMI2)) {
+			if strings.HasPrefix(mnemonic, start) && (!isSSE || row.needs != BMI1 && row.needs != BMI2) {
 				return row.needs
 			}
 		}

@@ -1,11 +1,14 @@
 package java
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // IsShortName reports whether a class or member has a name such as a shrinker counts out: "a", "bc", "e3", "Xy0".
 func IsShortName(name string) bool {
 	letters := strings.TrimRight(name, "0123456789")
-	return len(name) <= 3 && letters != "" && len(letters) <= 2 && !strings.Contains(" of to on go at by in is or as do io IO R ", " "+name+" ")
+	return len(name) <= 3 && letters != "" && len(letters) <= 2 && !slices.Contains(shortWords, name)
 }
 
 // IsShortClass is IsShortName for a class, or one that it is nested in. "Dial$1" is javac's.
@@ -41,3 +44,6 @@ func SourceFileOf(class string) string {
 	}
 	return simple + ".java"
 }
+
+// shortWords are names that people give too.
+var shortWords = strings.Fields("of to on go at by in is or as do io IO R")

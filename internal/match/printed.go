@@ -44,7 +44,7 @@ func (cand *candidate) checkBytes(pf *placedFrame) check {
 		}
 		before = before[:len(before)/2]
 	}
-	seen := append(before, after[:n]...)
+	seen := slices.Concat(before, after[:n])
 	own := cand.Code(pc-uint64(len(before)), len(seen))
 	if len(own) < len(seen) || isBlank(own) || isBlank(after[:n]) {
 		return check{}

@@ -126,7 +126,7 @@ func (r *Reader) isInsideBlock(line string) bool {
 func isListed(line string) bool {
 	first, rest := cutWord(line)
 	isCount := strings.HasSuffix(first, "x") && strings.Trim(first, "0123456789") == "x"
-	return isCount || first == "=>" || strings.HasPrefix(first, "0x") || strings.Contains("-!$", first) || strings.HasPrefix(rest, marksStart)
+	return isCount || first == "=>" || strings.HasPrefix(first, "0x") || slices.Contains([]string{"", "-", "!", "$"}, first) || strings.HasPrefix(rest, marksStart)
 }
 
 // release applies the line that is held.

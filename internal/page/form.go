@@ -93,9 +93,10 @@ func (f *form) pick(name string, inputs []input) string {
 func (f *form) pickFormat(hasCrashes, hasMakers, hasSymbols bool) {
 	for _, k := range kinds {
 		possible := hasCrashes
-		if k.format == workspace.SymbolBundle {
+		switch k.format {
+		case workspace.SymbolBundle:
 			possible = hasSymbols
-		} else if k.format == workspace.Request {
+		case workspace.Request:
 			possible = hasMakers
 		}
 		f.formats = append(f.formats, input{value: string(k.format), label: f.label(k.title), hint: f.label(k.hint), disabled: !possible})

@@ -64,7 +64,7 @@ func (s *Screen) takeProblems(problems []message.Message) {
 			fresh = append(fresh, problem)
 		}
 	}
-	s.problems, s.newProblems = append(fresh, old...), len(fresh)
+	s.problems, s.newProblems = slices.Concat(fresh, old), len(fresh)
 }
 
 // HasNewProblems reports whether the last report brought a problem that the user has not been shown.

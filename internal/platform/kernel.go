@@ -11,8 +11,8 @@ import (
 
 // This file is what is known of the code that runs in no ordinary process: the Linux kernel, an ESP32's firmware, WebAssembly.
 
+// The logs of the first two.
 const (
-	// KernelDialect and ESPDialect are the logs of the first two.
 	KernelDialect = "kernel"
 	ESPDialect    = "esp"
 )

@@ -62,7 +62,7 @@ func (m *machine) run(program string) (stack []value, ok bool) {
 	for token := range strings.FieldsSeq(strings.ReplaceAll(program, "=", " = ")) {
 		top := len(stack) - 1
 		switch {
-		case len(token) > 1 || !strings.Contains("^=+-*/%@", token):
+		case len(token) > 1 || !strings.ContainsAny(token, "^=+-*/%@"):
 			stack = append(stack, m.operand(token))
 		case token == "^" && top >= 0:
 			stack[top] = m.load(m.resolve(stack[top]))

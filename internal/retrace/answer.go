@@ -85,7 +85,7 @@ func (f frame) answerAsLogged() {
 	location := crash.Location{Function: f.Name(), Symbol: f.Name(), Offset: f.Logged().Offset, From: crash.FromLog}
 	f.Answer = crash.Answer{Status: crash.NameOnly, Reason: f.whyNoLine(), Owner: platform.JavaCallOwner(f.Call)}
 	if f.HasSourceFile() {
-		location.File = f.Call.File
+		location.File = f.File
 	}
 	if f.HasSourceFile() && f.Line > 0 {
 		location.Line, f.Status, f.Reason = f.Line, crash.Resolved, message.Message{}

@@ -52,7 +52,7 @@ func (list *libraryList) finish() {
 			libraries = append(libraries, l)
 		}
 	}
-	list.report.Libraries = append(libraries, list.entries...)
+	list.report.Libraries = slices.Concat(libraries, list.entries)
 }
 
 // library describes an answered program.

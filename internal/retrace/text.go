@@ -119,7 +119,8 @@ func retraceAbortMessage(c *crash.Crash, said string, replace func(string, java.
 					call, _ := java.ParseFrame(text)
 					place = cmp.Or(l.File, call.File)
 				}
-				lines = append(lines, line[:strings.Index(line, "at ")]+"at "+l.Function+"("+place+")")
+				indent, _, _ := strings.Cut(line, "at ")
+				lines = append(lines, indent+"at "+l.Function+"("+place+")")
 			}
 		}
 	}

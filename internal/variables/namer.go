@@ -208,7 +208,7 @@ func (n *namer) holders(node *flow.Node, use uint64) (found []name) {
 		}
 		for i, h := range holdings {
 			isRepeat := slices.ContainsFunc(holdings[:i], func(other holding) bool { return other.offset == h.offset && other.value.Equal(h.value) })
-			if !holds(h) || isRepeat || hasChanged(h, now) && !(i == 0 && n.isSameLine(use)) {
+			if !holds(h) || isRepeat || hasChanged(h, now) && (i != 0 || !n.isSameLine(use)) {
 				continue
 			}
 			if t, ok := n.termOf(v).selectPart(part{offset: h.offset, size: int(h.size)}, 0, n.budget); ok {

@@ -132,8 +132,8 @@ func (s *search) completeSupplement(main *library.File) {
 	if id == "" || slices.ContainsFunc(slices.Concat(s.shelf.Files(), s.shelf.Found()), isIt) {
 		return
 	}
-	if real, err := filepath.EvalSymlinks(main.Name); err == nil && !filepath.IsAbs(name) {
-		name, _ = filepath.Abs(filepath.Join(filepath.Dir(real), name))
+	if target, err := filepath.EvalSymlinks(main.Name); err == nil && !filepath.IsAbs(name) {
+		name, _ = filepath.Abs(filepath.Join(filepath.Dir(target), name))
 	}
 	var inputs []*input
 	for _, at := range s.System.placesFor(name, id) {

@@ -8,7 +8,7 @@ import { Session } from "./session";
 import { bundledFiles, connectShare, hasBundledSymbols } from "./share";
 import { connectTyping } from "./typing";
 import { copy, fillPart, openParts, showSelection } from "./view";
-import { otherLanguage, preferredLanguage, setLanguage } from "./words";
+import { otherLanguage, preferredLanguage, say, setLanguage } from "./words";
 
 setLanguage(preferredLanguage());
 const session = new Session();
@@ -54,7 +54,11 @@ function receive(event: Event, transfer: DataTransfer | null): void {
   if (transfer) session.gather((signal) => fromTransfer(transfer, signal));
 }
 
-const showTarget = (dragging: boolean) => document.body.classList.toggle("dragging", dragging);
+function showTarget(dragging: boolean): void {
+  document.body.dataset.dropText = say("script.drop-to-add");
+  document.body.classList.toggle("dragging", dragging);
+}
+
 let draggingFromPage = false;
 addEventListener("dragstart", () => (draggingFromPage = true));
 addEventListener("dragend", () => (draggingFromPage = false));

@@ -9,7 +9,7 @@ export const language = (): string => document.documentElement.lang;
 
 /** The first of the browser's languages that there is a catalog for. */
 export function preferredLanguage(): string {
-  return navigator.languages.map((tag) => new Intl.Locale(tag).language).find((tag) => tag in catalogs) ?? "en";
+  return navigator.languages.map((tag) => tag.replace(/-.*/, "")).find((tag) => tag in catalogs) ?? "en";
 }
 
 export const otherLanguage = (): string => Object.keys(catalogs).find((tag) => tag !== language()) ?? "en";

@@ -55,7 +55,7 @@ func parseAddr2line(args []string) (*addr2line, error) {
 		}
 		for at := 0; at < len(letters); at++ {
 			letter := letters[at]
-			if !strings.Contains("afipsCrRNeb", string(letter)) {
+			if !strings.ContainsRune("afipsCrRNeb", rune(letter)) {
 				return nil, message.Key("command.not-addr2lines").With(message.Args{message.Quote: args[i]})
 			}
 			if a.flags[letter] = true; letter != 'e' && letter != 'b' {

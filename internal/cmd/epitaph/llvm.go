@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -124,7 +125,7 @@ func (s *llvmSymbolizer) global(path string, address uint64) elf.Symbol {
 		if file, err := elf.Open(path); err == nil {
 			all, _ := file.Symbols()
 			exported, _ := file.DynamicSymbols()
-			symbols = append(all, exported...)
+			symbols = slices.Concat(all, exported)
 			_ = file.Close()
 		}
 		s.data[path] = symbols

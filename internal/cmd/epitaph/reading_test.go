@@ -20,9 +20,9 @@ __attribute__((noinline)) int row(int *water) { return bail(water) + 1; }
 }`
 
 // skiff builds one release of a library, and returns its path and a tombstone that stops in bail, on line 2.
-func skiff(t *testing.T, release int, flags ...string) (path, log string) {
+func skiff(t *testing.T, release int) (path, log string) {
 	t.Helper()
-	path = fixture.AndroidLibrary(t, "libskiff.so", skiffSource, append(flags, fmt.Sprint("-DRELEASE=", release))...)
+	path = fixture.AndroidLibrary(t, "libskiff.so", skiffSource, fmt.Sprint("-DRELEASE=", release))
 	address := regexp.MustCompile(`(\w+) T bail`).FindSubmatch(fixture.Run(t, "", "llvm-nm-19", path))[1]
 	return path, fmt.Sprintf("ABI: 'arm64'\npid: %[1]d, tid: %[1]d, name: main  >>> skiff <<<\nsignal 11 (SIGSEGV), code 1 (SEGV_MAPERR), fault addr 0x0\n"+
 		"backtrace:\n  #00 pc %s  /data/app/lib/arm64/libskiff.so (BuildId: %s)\n", 100+release, address, fixture.BuildID(t, path))

@@ -2,6 +2,7 @@ package logs
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"epitaph/internal/arch"
@@ -135,7 +136,7 @@ func (k *kernel) parseFrame(text string) (frame crash.Frame, isGuess, ok bool) {
 		return frame, false, false
 	}
 	frame = inModule(m[6])
-	frame.Printed, k.inlined = append(k.inlined, printed(m[3], hexAddr(m[4]), place[2])...), nil
+	frame.Printed, k.inlined = slices.Concat(k.inlined, printed(m[3], hexAddr(m[4]), place[2])), nil
 	frame.FunctionSize, frame.ID.Build, frame.Role = hexAddr(m[5]), m[7], crash.Return
 	if strings.HasSuffix(text, "(P)") { // arm64's mark for a pc from saved registers
 		frame.Role = crash.Exact

@@ -54,7 +54,7 @@ func wideRowJoint(l *line, last string, next *line) (joint string, ok bool) {
 	switch {
 	case next.prefixed || next.text == "" || wideRow.in(next.text) && !strings.HasPrefix(next.text, "0000") || wideRow.in(next.text) && wideRowEnd.in(l.text):
 		return "", false
-	case isFull && len(next.whole) <= len(last) && !strings.HasPrefix(last, ">") && !(wideRowEnd.in(l.text) && betweenRows.in(next.text)):
+	case isFull && len(next.whole) <= len(last) && !strings.HasPrefix(last, ">") && (!wideRowEnd.in(l.text) || !betweenRows.in(next.text)):
 		if strings.HasSuffix(last, " ") || strings.HasPrefix(next.whole, " ") {
 			joint = " "
 		}

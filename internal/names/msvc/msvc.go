@@ -63,12 +63,12 @@ func (p *parser) next() byte {
 	return c
 }
 
-// until is the condition of a loop over a list that a prefix ends.
-func (p *parser) until(end string) bool {
+// inList is the condition of a loop over a list, which "@" ends.
+func (p *parser) inList() bool {
 	if p.rest == "" {
 		p.fail()
 	}
-	return !p.failed && !p.eat(end)
+	return !p.failed && !p.eat("@")
 }
 
 // nest is deferred, with its result, by each rule that can lead back to itself.
@@ -109,7 +109,7 @@ func (p *parser) number() string {
 		return sign + strconv.Itoa(int(p.next()-'0')+1)
 	}
 	var value uint64
-	for p.until("@") {
+	for p.inList() {
 		digit := p.next() - 'A'
 		if digit > 15 {
 			return p.fail()
@@ -182,7 +182,7 @@ func (p *parser) typeName() string {
 
 // scopes returns the outermost first.
 func (p *parser) scopes() (scopes []string) {
-	for p.until("@") {
+	for p.inList() {
 		scopes = append(scopes, p.scope())
 	}
 	slices.Reverse(scopes)
@@ -235,7 +235,7 @@ func (p *parser) template() string {
 		name = p.identifier()
 	}
 	var arguments []string
-	for p.until("@") {
+	for p.inList() {
 		if argument := p.templateArgument(); argument != "" {
 			arguments = append(arguments, argument)
 		}

@@ -185,7 +185,7 @@ func (p *parser) parameters() string {
 		return "void"
 	}
 	var list []string
-	for p.until("@") {
+	for p.inList() {
 		if p.eat("Z") {
 			list = append(list, "...")
 			break

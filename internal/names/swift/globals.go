@@ -40,15 +40,13 @@ func (p *postfixParser) thunk() *node {
 // specialization passes over what a function was specialized for, if that comes next.
 func (p *postfixParser) specialization() bool {
 	for p.skip("t") { // an argument that was dropped
-		for p.skipAny("0123456789") != 0 {
-		}
+		p.rest = strings.TrimLeft(p.rest, "0123456789")
 	}
 	code := p.skipAny("gGBsipPf")
 	if code == 0 {
 		return false
 	}
-	for p.skipAny("mqar") != 0 {
-	}
+	p.rest = strings.TrimLeft(p.rest, "mqar")
 	require(isDigit(p.next())) // the optimizer's pass
 	switch code {
 	case 'p', 'P':
@@ -57,8 +55,7 @@ func (p *postfixParser) specialization() bool {
 		// No argument's code holds an underscore, and all that they take is names and types.
 		p.take(max(0, strings.IndexByte(p.rest, '_')))
 		require(p.skip("_") && p.skipAny("ndgoxeisr") != 0)
-		for p.skipAny("DGOX") != 0 {
-		}
+		p.rest = strings.TrimLeft(p.rest, "DGOX")
 		p.popAll(identifier | anyType)
 	default:
 		p.popList(p.popType)

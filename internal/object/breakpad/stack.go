@@ -29,7 +29,7 @@ func readStackIndex(m *Module, size int64) *stackIndex {
 	lines := bufio.NewScanner(io.NewSectionReader(m.reader, m.firstStack, size-m.firstStack))
 	lines.Buffer(make([]byte, 0, min(maxLineLength, size)), maxLineLength)
 	here := block{offset: m.firstStack}
-	lines.Split(func(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	lines.Split(func(data []byte, _ bool) (advance int, line []byte, err error) {
 		if advance = bytes.IndexByte(data, '\n') + 1; advance == 0 { // a last line with no end may be cut short
 			return 0, nil, nil
 		}

@@ -81,14 +81,14 @@ func (t *compactTable) page(i int) []compactEntry {
 	return entries
 }
 
-func (t *compactTable) at(address uint64) (compactEntry, bool) {
+func (t *compactTable) at(address uint64) compactEntry {
 	i := sort.Search(max(0, t.pages()), func(i int) bool { return t.pageStart(i) > address }) - 1
 	if i >= 0 {
 		for _, e := range t.page(i) {
 			if e.Start <= address && address < e.End {
-				return e, true
+				return e
 			}
 		}
 	}
-	return compactEntry{}, false
+	return compactEntry{}
 }

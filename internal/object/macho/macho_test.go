@@ -152,7 +152,7 @@ func TestCompactRulesAreTheCompilersOwn(t *testing.T) {
 		theirs := fixture.AppleSymbols(t, filepath.Join(dir, "libtwin.dylib"))
 		for _, f := range m.Symbols(m, m.Layout()).Functions() {
 			body := f.Size / 2 &^ 3
-			if e, _ := twin.unwindTables().compact.at(theirs[f.Name]); e.mode() != arm64DWARF && e.mode() != x86DWARF {
+			if e := twin.unwindTables().compact.at(theirs[f.Name]); e.mode() != arm64DWARF && e.mode() != x86DWARF {
 				t.Fatalf("%v: the twin's %s has the encoding %#x", c, f.Name, e.encoding)
 			}
 			if got, want := stepAt(m, f.Address+body, false), stepAt(twin, theirs[f.Name]+body, false); got != want {

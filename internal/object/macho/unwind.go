@@ -39,7 +39,7 @@ func (m *image) openUnwindTables() (t unwindTables) {
 func (m *image) Step(callee *object.Callee) (object.Caller, error) {
 	t := m.unwindTables()
 	if t.compact != nil {
-		e, _ := t.compact.at(callee.Address)
+		e := t.compact.at(callee.Address)
 		if offset, ok := e.fde(m.Arch()); ok && offset != 0 && t.ehFrame != nil {
 			if caller, err := t.ehFrame.StepBy(offset, callee); !errors.Is(err, object.ErrNoRule) {
 				return caller, err

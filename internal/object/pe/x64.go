@@ -153,12 +153,13 @@ func (m *image) x64Epilogue(f function, rva uint32) *rule {
 		if code[0]&0xf8 == 0x58 {
 			r.pop(x64Register(code[0] & 7))
 			code = code[1:]
-		} else if code[0] == 0x41 && code[1]&0xf8 == 0x58 {
-			r.pop(x64Register(8 | code[1]&7))
-			code = code[2:]
-		} else {
+			continue
+		}
+		if code[0] != 0x41 || code[1]&0xf8 != 0x58 {
 			break
 		}
+		r.pop(x64Register(8 | code[1]&7))
+		code = code[2:]
 	}
 	at := rva + whole.Len() - code.Len()
 	switch {
