@@ -53,3 +53,13 @@ func isWrapped(line, next string) bool {
 	_, number := cutNumber(line)
 	return number < 0 || strings.HasPrefix(next, "[")
 }
+
+// isInlined reports whether a frame's line ends in marks that say so. A quoted name may hold the same words.
+func isInlined(line string) bool {
+	start := strings.LastIndex(line, marksStart+"inlined")
+	if start < 0 || strings.Count(strings.NewReplacer(`\\`, "", `\"`, "").Replace(line[start:]), `"`)%2 == 1 {
+		return false
+	}
+	_, ok := splitMarks(line[start:])
+	return ok
+}

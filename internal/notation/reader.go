@@ -188,7 +188,7 @@ func isLabel(label string) bool {
 func (r *Reader) startsSection(line string) bool {
 	var next section
 	switch role, isStack := stackRole(line); {
-	case r.section == inStack && (strings.Contains(r.held, marksStart+"inlined") || r.apply == nil && r.stack.chainIsOpen):
+	case r.section == inStack && (isInlined(r.held) || r.apply == nil && r.stack.chainIsOpen):
 		return false // the line is a function's, whatever that is called
 	case isStack:
 		r.release() // into the stack before
