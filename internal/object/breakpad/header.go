@@ -1,5 +1,4 @@
 // Package breakpad reads and writes Breakpad's text symbol files.
-// docs/symbol-files.md lists the INFO records that Epitaph adds to the format.
 package breakpad
 
 import (
@@ -33,6 +32,17 @@ func firstAddress(l object.Layout) uint64 {
 }
 
 // The records that Epitaph adds. Other readers skip an INFO record that they do not know.
+// Saved symbol bundles hold them, so their meanings are fixed. Numbers are in hex, and names are mangled.
+//
+//	EPITAPH_SEGMENT address size offset filesize x   a loaded segment, with "-" for x if it is not executable;
+//	                                                 other records count from the first one's address
+//	EPITAPH_CODE address size                        a range of code
+//	EPITAPH_TEXT address                             the start of .text
+//	EPITAPH_FIXED                                    the program is not position-independent
+//	EPITAPH_OFFSETS                                  the segments' offsets are those of the real binary
+//	NEXT_SYMBOL name                                 the next record's symbol, where that record has a fuller name
+//	NEXT_ALIAS name, NEXT_FOLDED name                another symbol, or another function, at the next FUNC
+//	NEXT_START address                               where the next FUNC's function starts, if before the record
 const (
 	infoSegment = "INFO EPITAPH_SEGMENT"
 	infoCode    = "INFO EPITAPH_CODE"

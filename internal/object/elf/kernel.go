@@ -127,7 +127,9 @@ func (k kernelTables) WhyEmpty() message.Message {
 	return message.KernelNoSymbols.With(message.Args{message.Count: total, message.Term: causes})
 }
 
-// kernelSymbols reads a kernel's functions by the rules of CANN's locator.
+// kernelSymbols reads a kernel's functions by the rules of CANN's locator. They come from .symtab and
+// .dynsym both, less those that are undefined, in no valid section or have no valid name. Of those that cover
+// an address, the one that starts last wins, and then the smaller.
 func (m *image) kernelSymbols() kernelTables {
 	const maxTables = 16
 	drops := dropped{}
