@@ -68,7 +68,7 @@ bench: setup build $(NODE_MODULES)
 harden: setup build $(NODE_MODULES)
 	go run ./internal/cmd/bench -only limits,damaged
 
-# Real crashes in every build, for the figures of docs/variables.md.
+# Real crashes in every build, for the figures of docs/accuracy.md.
 shapes: setup
 	go test ./internal/variables -v -run 'Shapes|Scalars' -every-build
 

@@ -119,7 +119,7 @@ func CutOrigin(text string) (module string) {
 // Status says how far a frame was resolved.
 type Status string
 
-// The statuses. docs/json.md gives their meanings.
+// The statuses. docs/no-lines.md gives their meanings.
 const (
 	Resolved   Status = "resolved"
 	NameOnly   Status = "name-only"

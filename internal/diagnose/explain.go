@@ -1,4 +1,4 @@
-// Package diagnose says why a crash happened. docs/findings.md gives the rules.
+// Package diagnose says why a crash happened. docs/findings.md lists the causes.
 package diagnose
 
 import (

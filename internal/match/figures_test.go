@@ -165,7 +165,7 @@ func (m *figures) measure(t *testing.T, abi arch.Arch, seed uint64) {
 	}
 }
 
-// TestMatchingFigures measures what docs/matching.md states.
+// TestMatchingFigures measures what docs/accuracy.md states.
 func TestMatchingFigures(t *testing.T) {
 	for abi := range targets {
 		t.Run(string(abi), func(t *testing.T) {

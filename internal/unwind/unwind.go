@@ -1,4 +1,4 @@
-// Package unwind finds the frames of a dump's threads. docs/dumps.md gives the rules.
+// Package unwind finds the frames of a dump's threads.
 //
 // Each step out of a frame tries a signal's saved registers (signal.go), then unwind tables (tables.go), then
 // the link register and frame pointers (links.go), and last a scan of the stack (scan.go).

@@ -1,5 +1,5 @@
 // Package variables puts a frame's registers and memory together with its library's debug data. It lists
-// the frame's variables, and says in the source's words where a bad pointer came from. docs/variables.md has the rules.
+// the frame's variables, and says in the source's words where a bad pointer came from. docs/findings.md says what is named.
 package variables
 
 import (

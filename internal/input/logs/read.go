@@ -2,7 +2,7 @@
 //
 // A source undoes what wraps the lines. The reader hands each line to the crash
 // that its process is printing, or to the dialect that can start one there.
-// docs/logs.md lists the dialects and says how to add one.
+// docs/logs.md lists the dialects, and docs/development.md says how to add one.
 package logs
 
 import (

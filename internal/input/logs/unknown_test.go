@@ -25,7 +25,7 @@ func readWithout(t *testing.T, text string) []*crash.Crash {
 	return readAll(t, text)
 }
 
-// The figures in docs/unknown-logs.md are this test's, run with -v.
+// The figures in docs/accuracy.md are this test's, run with -v.
 func TestLastReaderWithEachDialectOff(t *testing.T) {
 	var tried, whole, partly, wanted, found, invented int
 	for _, s := range samples(t) {
