@@ -2,20 +2,17 @@ package main
 
 import (
 	"bytes"
-	"context"
 	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"time"
-
-	"github.com/a-h/templ"
 
 	"epitaph/web"
 )
 
 // newHandler serves the page at "/", and as a download at "/epitaph.html" or "/?download".
 func newHandler(assets web.Assets) (http.Handler, error) {
-	page, err := assets.Page(context.Background(), templ.NopComponent)
+	page, err := assets.Page()
 	if err != nil {
 		return nil, err
 	}

@@ -27,7 +27,9 @@ type engine struct {
 }
 
 func newEngine(progress func(workspace.Progress)) *engine {
-	return &engine{screen: page.Screen{Workspace: workspace.New(inflateInBrowser, progress)}}
+	w := workspace.New(inflateInBrowser, progress)
+	w.MemoryLimit = maxCrashMemory
+	return &engine{screen: page.Screen{Workspace: w}}
 }
 
 // update removes and adds drops. If it is cancelled, it leaves out those that it had not finished with, and names them.

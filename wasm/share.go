@@ -22,7 +22,7 @@ func (e *engine) openShare(ctx context.Context, args js.Value) (any, error) {
 	if err := json.Unmarshal([]byte(args.Get("assets").String()), &assets); err != nil {
 		return nil, err
 	}
-	e.dialog = page.NewDialog(&e.screen, workspace.ExportOptions{Style: assets.Style, Page: assets.Page})
+	e.dialog = page.NewDialog(&e.screen, workspace.ExportOptions{Style: assets.Style, Page: assets.WritePage})
 	return htmlOf(ctx, page.DialogFrame())
 }
 

@@ -10,6 +10,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"strings"
 
@@ -70,13 +71,18 @@ func denseText(data string) string {
 // Policy is the page's Content-Security-Policy.
 func (a Assets) Policy() string { return policy.ForPage(a.Style, a.Script) }
 
-// Page returns the whole HTML file. A bundle's payload goes in its head; the plain page has templ.NopComponent.
-func (a Assets) Page(ctx context.Context, payload templ.Component) ([]byte, error) {
+// Page returns the whole HTML file.
+func (a Assets) Page() ([]byte, error) {
+	var page bytes.Buffer
+	err := a.WritePage(context.Background(), &page, templ.NopComponent)
+	return page.Bytes(), err
+}
+
+// WritePage writes the HTML file with a bundle's payload in its head.
+func (a Assets) WritePage(ctx context.Context, w io.Writer, payload templ.Component) error {
 	// HTML, "Restrictions for contents of script elements". esbuild escapes only the second.
 	if strings.Contains(a.Script, "<!--") || strings.Contains(strings.ToLower(a.Script), "</script") {
-		return nil, errors.New("the page's script holds text that would end its element")
+		return errors.New("the page's script holds text that would end its element")
 	}
-	var page bytes.Buffer
-	err := shell(a, payload).Render(ctx, &page)
-	return page.Bytes(), err
+	return shell(a, payload).Render(ctx, w)
 }

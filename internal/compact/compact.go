@@ -32,10 +32,13 @@ func Pack[T any](value *T) Packed[T] {
 	return Packed[T]{slices.Clone(p.data), slices.Clone(p.strings), slices.Clone(p.shared)}
 }
 
+// Size is about how many bytes it takes, without the strings that it shares with others.
+func (p Packed[T]) Size() int { return len(p.data) + 8*len(p.strings) + 16*len(p.shared) }
+
 // Unpack returns a new copy of the value.
 func (p Packed[T]) Unpack() *T {
 	value := new(T)
-	u := unpacker(p)
+	u := unpacker{data: p.data, strings: p.strings, shared: p.shared}
 	u.changes(layoutOf(reflect.TypeFor[T]()), unsafe.Pointer(value))
 	return value
 }
@@ -101,20 +104,45 @@ func appendFields(fields []field, t reflect.Type, offset uintptr) []field {
 	return append(fields, f)
 }
 
-func (f *field) bytes(in unsafe.Pointer) []byte {
-	return unsafe.Slice((*byte)(unsafe.Add(in, f.offset)), f.size)
+// load returns the bytes of a scalar as a number, and store puts them back.
+func (f *field) load(in unsafe.Pointer) (n uint64) {
+	if f.size == 8 {
+		return *(*uint64)(unsafe.Add(in, f.offset))
+	}
+	for i := range f.size {
+		n |= uint64(*(*byte)(unsafe.Add(in, f.offset+i))) << (8 * i)
+	}
+	return n
+}
+
+func (f *field) store(in unsafe.Pointer, n uint64) {
+	if f.size == 8 {
+		*(*uint64)(unsafe.Add(in, f.offset)) = n
+		return
+	}
+	for i := range f.size {
+		*(*byte)(unsafe.Add(in, f.offset+i)) = byte(n >> (8 * i))
+	}
 }
 
 func (f *field) value(in unsafe.Pointer) reflect.Value {
 	return reflect.NewAt(f.of, unsafe.Add(in, f.offset)).Elem()
 }
 
-// isSame compares bytes: two pointers are the same if they lead to one place.
+// isSame compares bytes: two pointers are the same if they lead to one place. It calls nothing, as a call is dear in WebAssembly.
 func (f *field) isSame(a, b unsafe.Pointer) bool {
-	if f.size == 8 {
-		return *(*uint64)(unsafe.Add(a, f.offset)) == *(*uint64)(unsafe.Add(b, f.offset))
+	at, end := f.offset, f.offset+f.size
+	for ; at+8 <= end; at += 8 {
+		if *(*uint64)(unsafe.Add(a, at)) != *(*uint64)(unsafe.Add(b, at)) {
+			return false
+		}
 	}
-	return string(f.bytes(a)) == string(f.bytes(b))
+	for ; at < end; at++ {
+		if *(*byte)(unsafe.Add(a, at)) != *(*byte)(unsafe.Add(b, at)) {
+			return false
+		}
+	}
+	return true
 }
 
 type packer struct {
@@ -125,7 +153,12 @@ type packer struct {
 	pointers map[any]int
 }
 
-func (p *packer) number(n uint64) { p.data = binary.AppendUvarint(p.data, n) }
+func (p *packer) number(n uint64) {
+	for ; n >= 0x80; n >>= 7 { // binary.AppendUvarint would store the slice anew each time, through a write barrier
+		p.data = append(p.data, byte(n)|0x80)
+	}
+	p.data = append(p.data, byte(n))
+}
 
 // changes writes the number and the value of each field in which a value differs from the one before, and then a 0.
 func (p *packer) changes(l *layout, before, value unsafe.Pointer) {
@@ -147,16 +180,15 @@ func (p *packer) changes(l *layout, before, value unsafe.Pointer) {
 func (p *packer) field(f *field, in unsafe.Pointer) {
 	switch f.kind {
 	case scalar:
-		var word [8]byte
-		copy(word[:], f.bytes(in))
-		p.number(binary.NativeEndian.Uint64(word[:]))
+		p.number(f.load(in))
 	case text:
 		s := *(*string)(unsafe.Add(in, f.offset))
-		if p.numbers[s] == 0 {
-			p.strings = append(p.strings, unique.Make(s))
-			p.numbers[s] = len(p.strings)
+		number, known := p.numbers[s]
+		if !known {
+			number = len(p.strings)
+			p.strings, p.numbers[s] = append(p.strings, unique.Make(s)), number
 		}
-		p.number(uint64(p.numbers[s] - 1))
+		p.number(uint64(number))
 	case list, owned:
 		v, count := f.value(in), 1
 		if v.IsNil() {
@@ -187,11 +219,16 @@ func (p *packer) field(f *field, in unsafe.Pointer) {
 	}
 }
 
-type unpacker Packed[struct{}]
+type unpacker struct {
+	data    []byte
+	at      int
+	strings []unique.Handle[string]
+	shared  []any
+}
 
 func (u *unpacker) number() uint64 {
-	n, size := binary.Uvarint(u.data)
-	u.data = u.data[size:]
+	n, size := binary.Uvarint(u.data[u.at:])
+	u.at += size
 	return n
 }
 
@@ -200,9 +237,7 @@ func (u *unpacker) changes(l *layout, value unsafe.Pointer) {
 		f, n := &l.fields[i-1], u.number()
 		switch {
 		case f.kind == scalar:
-			var word [8]byte
-			binary.NativeEndian.PutUint64(word[:], n)
-			copy(f.bytes(value), word[:])
+			f.store(value, n)
 		case f.kind == text:
 			*(*string)(unsafe.Add(value, f.offset)) = u.strings[n].Value()
 		case f.kind == reference && u.shared[n] != nil:

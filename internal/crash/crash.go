@@ -59,7 +59,7 @@ type Crash struct {
 	// Log is the crash's own lines as they were given.
 	Log string
 
-	// Packed, if set, has the stacks and the mappings, and Stacks has only the crashed one. See Whole.
+	// Packed, if set, has the stacks, the mappings and the log, and Stacks has only the crashed one. See Whole.
 	Packed *Packed
 
 	// FromReport marks a crash that one of our own exports gave, with its frames' answers and its findings.
@@ -169,11 +169,15 @@ func (c *Crash) CrashedStack() *Stack {
 	if len(c.Stacks) == 0 {
 		return nil
 	}
-	if i := slices.IndexFunc(c.Stacks, func(s Stack) bool { return s.Role == Exception }); i >= 0 {
-		return &c.Stacks[i]
+	for i := range c.Stacks {
+		if c.Stacks[i].Role == Exception {
+			return &c.Stacks[i]
+		}
 	}
-	if i := slices.IndexFunc(c.Stacks, func(s Stack) bool { return s.Crashed && !s.Core.OnlyWaited() }); i >= 0 {
-		return &c.Stacks[i]
+	for i := range c.Stacks {
+		if stack := &c.Stacks[i]; stack.Crashed && !stack.Core.OnlyWaited() {
+			return stack
+		}
 	}
 	if c.Kind == Hang && c.MainThread() != nil {
 		return c.MainThread()
@@ -223,8 +227,8 @@ func (c *Crash) Clone() *Crash {
 
 // Register returns the value of the first of the named registers that the stack has.
 func (s *Stack) Register(names ...string) Addr {
-	for _, r := range s.Registers {
-		if slices.Contains(names, r.Name) {
+	for i := range s.Registers {
+		if r := &s.Registers[i]; slices.Contains(names, r.Name) {
 			return r.Value
 		}
 	}

@@ -120,7 +120,14 @@ func ModuleOfKey(key string) string {
 }
 
 // BaseName returns the last part of a path, whichever system wrote it, also of one in an archive: "app.apk!libfoo.so".
-func BaseName(path string) string { return path[strings.LastIndexAny(path, `/\!`)+1:] }
+func BaseName(path string) string {
+	for i := len(path) - 1; i >= 0; i-- {
+		if c := path[i]; c == '/' || c == '\\' || c == '!' {
+			return path[i+1:]
+		}
+	}
+	return path
+}
 
 const (
 	// MaxModuleSize is the furthest that two addresses of one module lie apart.

@@ -18,7 +18,7 @@ import (
 // An addressSpace is what is known of where things lay in the process.
 type addressSpace struct {
 	loaded   []loadedLibrary
-	mappings []crash.Mapping // those with an end, in order of address
+	mappings []*crash.Mapping // those with an end, in order of address
 }
 
 // A loadedLibrary has its address 0 at bias.
@@ -33,8 +33,13 @@ func (s *scene) space() *addressSpace {
 	if s.memory != nil {
 		return s.memory
 	}
-	s.memory = &addressSpace{mappings: slices.DeleteFunc(slices.Clone(s.crash.Mappings), func(m crash.Mapping) bool { return !m.End.Valid })}
-	slices.SortFunc(s.memory.mappings, func(a, b crash.Mapping) int { return cmp.Compare(a.Start.Value, b.Start.Value) })
+	s.memory = &addressSpace{}
+	for i := range s.crash.Mappings {
+		if m := &s.crash.Mappings[i]; m.End.Valid {
+			s.memory.mappings = append(s.memory.mappings, m)
+		}
+	}
+	slices.SortFunc(s.memory.mappings, func(a, b *crash.Mapping) int { return cmp.Compare(a.Start.Value, b.Start.Value) })
 	for _, m := range s.crash.Modules {
 		if lib := s.accepted[m]; lib != nil && m.Bias.Valid {
 			s.memory.loaded = append(s.memory.loaded, loadedLibrary{lib, m.Name, m.Bias.Value})
@@ -92,7 +97,7 @@ func isLibraryPath(file string) bool {
 func (a *addressSpace) mappingAt(address uint64) *crash.Mapping {
 	i := sort.Search(len(a.mappings), func(i int) bool { return a.mappings[i].Start.Value > address })
 	if i > 0 && address < a.mappings[i-1].End.Value {
-		return &a.mappings[i-1]
+		return a.mappings[i-1]
 	}
 	return nil
 }

@@ -5,10 +5,10 @@ package export
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"html"
 	"io"
@@ -43,33 +43,40 @@ type Symbols struct {
 
 // PackSymbols returns what write writes, packed.
 func PackSymbols(name string, write func(io.Writer) error) (Symbols, error) {
-	packed, err := pack(write)
-	return Symbols{Name: name, Gzipped: packed}, err
+	var packed bytes.Buffer
+	err := writeGzipped(&packed, write)
+	return Symbols{Name: name, Gzipped: packed.Bytes()}, err
 }
 
-func pack(write func(io.Writer) error) ([]byte, error) {
-	var packed bytes.Buffer
-	zipper := gzip.NewWriter(&packed)
-	err := errors.Join(write(zipper), zipper.Close())
-	return packed.Bytes(), err
+func writeGzipped(w io.Writer, write func(io.Writer) error) error {
+	zipper := gzip.NewWriter(w)
+	return cmp.Or(write(zipper), zipper.Close())
 }
 
 // Payload returns the elements that carry e in the head of an HTML file.
 func (e Export) Payload() templ.Component {
 	return templ.ComponentFunc(func(ctx context.Context, w io.Writer) error {
-		packed, err := pack(func(w io.Writer) error { return schema.WriteLine(ctx, w, e.Report) })
-		if err != nil {
-			return err
-		}
-		err = writeElement(w, reportPart, packed, "")
+		err := writeElement(w, reportPart, "", func(w io.Writer) error {
+			return writeGzipped(w, func(w io.Writer) error { return schema.WriteLine(ctx, w, e.Report) })
+		})
 		for _, s := range e.Symbols {
-			err = errors.Join(err, writeElement(w, symbolsPart, s.Gzipped, ` data-file="`+html.EscapeString(s.Name)+`"`))
+			err = cmp.Or(err, writeElement(w, symbolsPart, ` data-file="`+html.EscapeString(s.Name)+`"`, func(w io.Writer) error {
+				_, err := w.Write(s.Gzipped)
+				return err
+			}))
 		}
 		return err
 	})
 }
 
-func writeElement(w io.Writer, part string, content []byte, attributes string) error {
-	_, err := fmt.Fprintf(w, `%s%s" content="%s"%s>`, elementStart, part, base64.StdEncoding.EncodeToString(content), attributes)
+func writeElement(w io.Writer, part, attributes string, write func(io.Writer) error) error {
+	if _, err := fmt.Fprintf(w, `%s%s" content="`, elementStart, part); err != nil {
+		return err
+	}
+	content := base64.NewEncoder(base64.StdEncoding, w)
+	if err := cmp.Or(write(content), content.Close()); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintf(w, `"%s>`, attributes)
 	return err
 }

@@ -21,25 +21,27 @@ type memoryMap struct {
 
 // region is a mapping, and what an address in it is best counted from.
 type region struct {
-	crash.Mapping
+	*crash.Mapping
 	basis  crash.Basis
 	origin uint64
 }
 
 func newMemoryMap(c *crash.Crash) *memoryMap {
-	m := &memoryMap{ids: map[string]crash.ModuleID{}, modules: map[string]string{}}
+	m := &memoryMap{ids: map[string]crash.ModuleID{}, modules: map[string]string{}, regions: make([]region, 0, len(c.Mappings))}
 	hasData := map[string]bool{}
-	for _, mapping := range c.Mappings {
+	for i := range c.Mappings {
+		mapping := &c.Mappings[i]
 		if mapping.Start.Valid {
 			m.regions = append(m.regions, region{Mapping: mapping})
 		}
 		if mapping.Perms != "" && !mapping.IsExecutable() {
 			hasData[mapping.Path] = true
 		}
-		if id, seen := m.ids[mapping.Path]; !mapping.ID().IsZero() && id != mapping.ID() {
-			if m.ids[mapping.Path] = mapping.ID(); seen {
-				m.ids[mapping.Path] = crash.ModuleID{}
+		if id := mapping.ID(); !id.IsZero() {
+			if known, seen := m.ids[mapping.Path]; seen && known != id {
+				id = crash.ModuleID{}
 			}
+			m.ids[mapping.Path] = id
 		}
 	}
 	slices.SortStableFunc(m.regions, func(a, b region) int { return cmp.Compare(a.Start.Value, b.Start.Value) })

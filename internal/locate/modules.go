@@ -74,8 +74,11 @@ func (m *memoryMap) addModules(modules []*crash.Module) []*crash.Module {
 		byPath[module.Path] = module
 	}
 	for _, r := range m.regions {
+		if r.Perms != "" && !r.IsExecutable() {
+			continue
+		}
 		name := crash.ModuleOf(r.Path)
-		if name == "" || platform.IsArchive(name) || platform.IsJIT(name) || r.Perms != "" && !r.IsExecutable() {
+		if name == "" || platform.IsArchive(name) || platform.IsJIT(name) {
 			continue
 		}
 		module := byPath[r.Path]

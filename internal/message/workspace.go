@@ -9,6 +9,10 @@ const (
 	InputRepeat      Key = "input-repeat"
 	InputAwaitsLog   Key = "input-awaits-log"
 	InputNotNamed    Key = "input-not-named"
+
+	InputNoRoom          Key = "input-no-room"
+	InputNoRoomToCompare Key = "input-no-room-to-compare"
+	MemoryFull           Key = "memory-full"
 )
 
 // What the workspace is doing.

@@ -5,12 +5,16 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"epitaph/internal/memo"
 )
 
 // Bare returns a demangled name with no return type, parameters, template
 // arguments, ABI tags, clone suffix or Rust hash: "atlas::Ring::at". It is the
 // same for the spellings that gdb, ART, glog and LLVM give one function.
-func Bare(function string) string { return bare(function, 0) }
+func Bare(function string) string { return knownBare(function) }
+
+var knownBare = memo.Of(func(function string) string { return bare(function, 0) })
 
 func bare(function string, depth int) string {
 	function = strings.TrimSpace(function)

@@ -126,7 +126,10 @@ func (f *form) librariesIn(crashes []*crash.Crash) (libraries []crash.Library) {
 		unlisted[l.Key] = l
 	}
 	for _, c := range crashes {
-		for frame := range c.Whole().Frames {
+		if len(unlisted) == 0 {
+			break
+		}
+		for frame := range c.ReadFrames {
 			if l, ok := unlisted[frame.Library]; ok {
 				libraries = append(libraries, l)
 				delete(unlisted, frame.Library)
@@ -152,21 +155,12 @@ func (f *form) offerAnswers(crashes []*crash.Crash) {
 	if !allTicked {
 		f.options.Scope.Modules = ticked
 	}
-	if slices.ContainsFunc(crashes, hasLines) {
+	if slices.ContainsFunc(crashes, (*crash.Crash).HasLines) {
 		f.options.Scope.NamesOnly = f.tick(input{name: "names", label: f.label("share.function-names-only-no")})
 	}
-	if workspace.HasSources(crashes...) && !f.options.Scope.NamesOnly {
+	if slices.ContainsFunc(crashes, (*crash.Crash).HasSnippets) && !f.options.Scope.NamesOnly {
 		f.options.Sources = f.tick(input{name: "sources", label: f.label("share.add-the-source-text")})
 	}
-}
-
-func hasLines(c *crash.Crash) bool {
-	for frame := range c.Whole().Frames {
-		if frame.Depth() == crash.TellsLine || frame.HasLoggedLine() {
-			return true
-		}
-	}
-	return false
 }
 
 func (f *form) offerPrivacy(crashes []*crash.Crash) {

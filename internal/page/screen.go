@@ -44,7 +44,7 @@ func (s *Screen) Show(ctx context.Context, r *crash.Report) {
 	}
 	s.Report, s.selected, s.identities = r, selected, identities
 	// A search must not hide the crash on screen, or outlive its box.
-	if len(r.Crashes) < 2 || !matches(ctx, s.crash(), s.query) {
+	if len(r.Crashes) < 2 || !matcher(ctx, s.query)(r.Crashes[selected]) {
 		s.query = ""
 	}
 	s.Search(ctx, s.query)

@@ -2,12 +2,12 @@ package page
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"epitaph/internal/crash"
 	"epitaph/internal/group"
+	"epitaph/internal/memo"
 	"epitaph/internal/message"
 )
 
@@ -15,10 +15,11 @@ import (
 // crash on screen does not, it turns to the first that does, in the same group if it can.
 func (s *Screen) Search(ctx context.Context, query string) {
 	s.query, s.groups = query, nil
+	matches := matcher(ctx, query)
 	var nearest []int
 	for _, g := range s.Report.Groups {
 		isOnScreen := s.isSelected(g)
-		g.Crashes = slices.DeleteFunc(slices.Clone(g.Crashes), func(i int) bool { return !matches(ctx, s.Report.Crashes[i], query) })
+		g.Crashes = slices.DeleteFunc(slices.Clone(g.Crashes), func(i int) bool { return !matches(s.Report.Crashes[i]) })
 		if len(g.Crashes) == 0 {
 			continue
 		}
@@ -45,40 +46,42 @@ func (s *Screen) selectedGroup() (whole crash.Group, matching []int) {
 	return s.Report.Groups[slices.IndexFunc(s.Report.Groups, s.isSelected)], matching
 }
 
-// matches reports whether every word of the query is part of the crash's cause, its device,
+// matcher returns what reports whether every word of the query is part of a crash's cause, its device,
 // the name of its log, or a function, source file or library in it. Case does not matter.
-func matches(ctx context.Context, c *crash.Crash, query string) bool {
+func matcher(ctx context.Context, query string) func(*crash.Crash) bool {
+	var words []func(*crash.Crash) bool
 	for word := range strings.FieldsSeq(strings.ToLower(query)) {
-		if !mentions(ctx, c, word) {
-			return false
-		}
+		words = append(words, mentioning(ctx, word))
 	}
-	return true
+	return func(c *crash.Crash) bool {
+		return !slices.ContainsFunc(words, func(isIn func(*crash.Crash) bool) bool { return !isIn(c) })
+	}
 }
 
-func mentions(ctx context.Context, c *crash.Crash, word string) bool {
-	has := func(texts ...string) bool {
-		return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(strings.ToLower(text), word) })
-	}
-	if has(c.Signature, c.Source, c.Signal, c.Message, c.Device, c.Fingerprint, group.SystemOf(c), group.ReleaseOf(c), c.Process, c.Time) || has(c.Causes...) {
-		return true
-	}
-	for _, finding := range c.Findings {
-		if has(finding.Kind, finding.Title.In(ctx), finding.Message.In(ctx)) {
+func mentioning(ctx context.Context, word string) func(*crash.Crash) bool {
+	isIn := func(text string) bool { return strings.Contains(strings.ToLower(text), word) }
+	has := func(texts ...string) bool { return slices.ContainsFunc(texts, isIn) }
+	isInName := memo.Of(func(name string) bool {
+		// Digits alone would find every line number.
+		if file, isPlace := strings.CutSuffix(strings.TrimRight(name, "0123456789"), ":"); isPlace && !strings.Contains(word, ":") {
+			name = file
+		}
+		return isIn(name)
+	})
+	return func(c *crash.Crash) bool {
+		if has(c.Signature, c.Source, c.Signal, c.Message, c.Device, c.Fingerprint, group.SystemOf(c), group.ReleaseOf(c), c.Process, c.Time) || has(c.Causes...) {
 			return true
 		}
-	}
-	withLine := strings.Contains(word, ":")
-	for frame := range c.Frames {
-		if has(frame.Module, frame.Text, frame.File) {
-			return true
-		}
-		for _, location := range frame.Chain() {
-			if has(location.Function, location.Symbol, location.File) ||
-				withLine && location.Line > 0 && has(fmt.Sprint(location.File, ":", location.Line)) {
+		for _, finding := range c.Findings {
+			if has(finding.Kind, finding.Title.In(ctx), finding.Message.In(ctx)) {
 				return true
 			}
 		}
+		for name := range c.Names {
+			if isInName(name) {
+				return true
+			}
+		}
+		return false
 	}
-	return false
 }

@@ -9,8 +9,8 @@ import (
 func TestMatches(t *testing.T) {
 	ring := crash.Location{Function: "tile::Cache::evict(int)", File: "/src/ring.h", Line: 7}
 	c := &crash.Crash{Stacks: []crash.Stack{{Frames: []crash.Frame{{Module: "libtile.so", Printed: []crash.Location{ring}}}}}}
-	for query, want := range map[string]bool{"": true, "CACHE::ev": true, "ring.h:7": true, "libtile ring": true, "ring.h:8": false, "libtile geo": false} {
-		if got := matches(onPage, c, query); got != want {
+	for query, want := range map[string]bool{"": true, "CACHE::ev": true, "ring.h:7": true, "libtile ring": true, "ring.h:8": false, "7": false, "libtile geo": false} {
+		if got := matcher(onPage, query)(c); got != want {
 			t.Errorf("%q: got %v", query, got)
 		}
 	}
@@ -37,4 +37,13 @@ func TestSearchNarrowsAGroupWhoseCrashesStandByTime(t *testing.T) {
 	u.remove("late", "other", "early", "abort")
 	u.add("late", on("heron", "30"), "other", on("egret", "20"))
 	u.sees(u.html(u.Results(nil)), "!wren", "2×")
+}
+
+func TestSearchSeesEveryThreadOfAPackedCrash(t *testing.T) {
+	idle := crash.Stack{Frames: make([]crash.Frame, 600)}
+	idle.Frames[599] = crash.Frame{Module: "libidle.so", Printed: []crash.Location{{Function: "doze", File: "idle.c", Line: 3}}}
+	c := (&crash.Crash{Modules: []*crash.Module{}, Stacks: []crash.Stack{{Crashed: true}, idle}}).Pack()
+	if c.Packed == nil || !matcher(onPage, "libidle doze idle.c:3")(c) || matcher(onPage, "wake")(c) {
+		t.Errorf("packed: %v", c.Packed != nil)
+	}
 }

@@ -56,7 +56,14 @@ func sampleOf(crashes []*crash.Crash, r *crash.Report) *crash.Report {
 		message, device, managed, threads bool
 	}
 	sample, seen := &crash.Report{}, map[shape]bool{}
+	unpacked := 0
 	for _, c := range crashes {
+		if c.Packed != nil {
+			if unpacked++; unpacked > maxSampleCrashes {
+				continue
+			}
+			c = c.Whole()
+		}
 		managed := slices.IndexFunc(c.Stacks, func(s crash.Stack) bool { return slices.ContainsFunc(s.Frames, isManaged) })
 		s := shape{c.Dialect, c.Message != "", c.Device != "", managed >= 0, len(c.Stacks) > 1}
 		if seen[s] || len(seen) == maxSampleCrashes {
@@ -64,7 +71,7 @@ func sampleOf(crashes []*crash.Crash, r *crash.Report) *crash.Report {
 		}
 		seen[s] = true
 		cut := *c
-		cut.Packed, cut.Stacks, cut.Log, cut.Mappings = nil, nil, c.Log[:min(len(c.Log), 1)], c.Mappings[:min(len(c.Mappings), 1)]
+		cut.Stacks, cut.Log, cut.Mappings = nil, c.Log[:min(len(c.Log), 1)], c.Mappings[:min(len(c.Mappings), 1)]
 		for i := range c.Stacks {
 			if i < 2 || i == managed || c.Stacks[i].Crashed {
 				cut.Stacks = append(cut.Stacks, shortened(c.Stacks[i]))

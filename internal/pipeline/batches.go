@@ -10,8 +10,8 @@ import (
 	"epitaph/internal/symbolize"
 )
 
-// batchItems is how many frames and mappings are unpacked at a time: some 40 MB.
-const batchItems = 60_000
+// batchItems is how many frames and mappings are unpacked at a time: some 20 MB.
+const batchItems = 40_000
 
 // RunAll is Run over copies of crashes that may be packed. Many large ones go through it in
 // batches, and come out packed. finish is given each batch while it is whole.
@@ -20,22 +20,20 @@ func RunAll(logged, reported []*crash.Crash, in Inputs, finish func([]*crash.Cra
 	batches := split(all)
 	// The crashes of one export tell nothing of each other. Those of several, or of an export and a log, must meet.
 	mustMeet := len(reported) > 0 && (len(logged) > 0 || slices.ContainsFunc(reported, func(c *crash.Crash) bool { return c.Source != reported[0].Source }))
-	if len(batches) < 2 || mustMeet || !slices.ContainsFunc(all, func(c *crash.Crash) bool { return c.Packed != nil }) {
+	atOnce := len(batches) < 2 || mustMeet || !slices.ContainsFunc(all, func(c *crash.Crash) bool { return c.Packed != nil })
+	if in.Progress == nil {
+		in.Progress = func(message.Message, int, int) {}
+	}
+	if !atOnce || in.Find != nil {
+		survey(all, &in, !atOnce)
+	}
+	if atOnce {
 		r := Run(copies(logged), copies(reported), in)
 		finish(r.Crashes)
 		return r
 	}
 	progress, whole := in.Progress, in.Whole
-	if progress == nil {
-		progress = func(message.Message, int, int) {}
-	}
 	in.Progress = nil
-	for i, c := range all {
-		progress(message.ProgressReading.Say(), i, len(all))
-		c = c.Clone()
-		locate.Crash(c)
-		in.Peers.Add(c)
-	}
 	r := &crash.Report{}
 	for i, batch := range batches {
 		progress(message.ProgressResolving.Say(), len(r.Crashes), len(all))
@@ -49,8 +47,12 @@ func RunAll(logged, reported []*crash.Crash, in Inputs, finish func([]*crash.Cra
 			part = Run(copies(batch), nil, in)
 		}
 		finish(part.Crashes)
-		for _, c := range part.Crashes {
-			r.Crashes = append(r.Crashes, c.Pack())
+		for k, c := range part.Crashes {
+			if len(reported) > 0 { // an export's crashes may change their order
+				r.Crashes = append(r.Crashes, c.Pack())
+			} else {
+				r.Crashes = append(r.Crashes, c.PackResolved(batch[k]))
+			}
 		}
 		r.Libraries = symbolize.MergeLibraries(r.Libraries, part.Libraries)
 		if i == 0 {
@@ -61,6 +63,23 @@ func RunAll(logged, reported []*crash.Crash, in Inputs, finish func([]*crash.Cra
 	}
 	r.Groups = group.Crashes(r.Crashes)
 	return r
+}
+
+// survey looks at the modules of every crash before the first is resolved.
+func survey(crashes []*crash.Crash, in *Inputs, needsPeers bool) {
+	for i, c := range crashes {
+		in.Progress(message.ProgressReading.Say(), i, len(crashes))
+		c = c.Clone()
+		locate.Crash(c)
+		if needsPeers {
+			in.Peers.Add(c)
+		}
+		if in.Find != nil {
+			for _, m := range c.Modules {
+				in.Find(m)
+			}
+		}
+	}
 }
 
 func split(crashes []*crash.Crash) (batches [][]*crash.Crash) {

@@ -59,7 +59,7 @@ func stemOutsideProcess(name string) (stem string, ok bool) {
 
 // OwnerInKernel takes the kernel for the system wherever a loadable module is on the stack, since that is the likelier to be at fault.
 func OwnerInKernel(c *crash.Crash, module string) crash.Owner {
-	if stack := c.CrashedStack(); module == kernelModule && slices.ContainsFunc(stack.Frames, func(f crash.Frame) bool { return f.Module != "" && f.Module != kernelModule }) {
+	if module == kernelModule && slices.ContainsFunc(c.CrashedStack().Frames, func(f crash.Frame) bool { return f.Module != "" && f.Module != kernelModule }) {
 		return crash.System
 	}
 	return ""

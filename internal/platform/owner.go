@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"epitaph/internal/crash"
+	"epitaph/internal/memo"
 )
 
 // Modules are known by their stems.
@@ -31,7 +32,11 @@ var (
 )
 
 // OwnerOf says whose code a module is. A library that an app ships is the app's, whatever it is called.
-func OwnerOf(module, path string) crash.Owner {
+func OwnerOf(module, path string) crash.Owner { return knownOwner([2]string{module, path}) }
+
+var knownOwner = memo.Of(func(of [2]string) crash.Owner { return ownerOf(of[0], of[1]) })
+
+func ownerOf(module, path string) crash.Owner {
 	if owner, ok := appleOwner(module, path); ok {
 		return owner
 	}

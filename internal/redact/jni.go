@@ -15,7 +15,7 @@ import (
 func newPackageHider(r *crash.Report) *strings.Replacer {
 	packages := map[string]bool{}
 	for _, c := range r.Crashes {
-		for f := range c.Whole().Frames {
+		for f := range c.ReadFrames {
 			for _, locations := range [][]crash.Location{f.Printed, f.Locations} {
 				for _, l := range locations {
 					if pkg := names.JNIPackage(l.Function); strings.Contains(pkg, "_") {

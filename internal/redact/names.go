@@ -40,7 +40,7 @@ func newModuleNames(r *crash.Report, keep Keep) *moduleNames {
 	for _, c := range r.Crashes {
 		pkg, _, _ := strings.Cut(c.Process, ":") // "com.example.shop:remote"
 		isApple := platform.IsApple(c)
-		for f := range c.Whole().Frames {
+		for f := range c.ReadFrames {
 			if isApple && f.Status != crash.NoModule {
 				// A bundle's id ends in the name of its file, by which its symbols are still found.
 				if _, done := m.renamed[f.Module]; !done && !keep[Paths] && platform.NamesItsMaker(f) {

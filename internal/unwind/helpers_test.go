@@ -46,7 +46,7 @@ func unwound(t *testing.T, inputs ...any) *crash.Crash {
 
 func exported(t *testing.T, w *workspace.Workspace, options workspace.ExportOptions) []byte {
 	t.Helper()
-	options.Page = web.Assets{}.Page
+	options.Page = web.Assets{}.WritePage
 	export, err := w.Export(w.Report(crash.Choices{}), crash.Choices{}, options)
 	var content bytes.Buffer
 	if err == nil {

@@ -23,12 +23,14 @@ const (
 
 // Offer gives each frame whose registers are known the means to list its variables. It reads nothing.
 func (r *Reader) Offer(c *crash.Crash, scope crash.Scope) {
+	// An offer outlives the packing of its crash, so it must not keep the other threads and the maps.
+	process := &crash.Crash{OS: c.OS, Arch: c.Arch, Excerpts: c.Excerpts, Dump: c.Dump}
 	for s := range c.Stacks {
-		stack := &c.Stacks[s]
+		stack := c.Stacks[s]
 		for i := range stack.Frames {
 			switch f := &stack.Frames[i]; {
-			case r.accepted.Of(f) != nil && f.Depth() == crash.TellsLine && (f.State != nil || hasThreadRegisters(stack, i)):
-				f.Variables = &offer{r, Site{c, stack, i}}
+			case r.accepted.Of(f) != nil && f.Depth() == crash.TellsLine && (f.State != nil || hasThreadRegisters(&stack, i)):
+				f.Variables = &offer{r, Site{process, &stack, i}}
 			case !scope.IsWhole():
 				f.Variables = nil // a saved report's may tell what the scope holds back
 			}

@@ -8,7 +8,7 @@ import (
 )
 
 // readDump reads a core file or a minidump. Its memory stays in the file, for each report to unwind anew.
-func (in *input) readDump() error {
+func (w *Workspace) readDump(in *input) error {
 	var file dump.File
 	if open := in.file.Unpacker(); open != nil {
 		file = dump.Packed(open)
@@ -21,7 +21,7 @@ func (in *input) readDump() error {
 	}
 	c, err := read(file)
 	if err == nil {
-		in.keep(c)
+		w.keep(in, c)
 	}
 	return err
 }

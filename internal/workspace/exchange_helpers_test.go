@@ -32,7 +32,7 @@ func reportOn(drops ...Drop) *crash.Report { return holding(drops...).Report(cra
 // exported returns an export as a file to drop. A bundle's page has no engine, which keeps it small.
 func exported(t *testing.T, w *Workspace, options ExportOptions) []byte {
 	t.Helper()
-	options.Page = web.Assets{}.Page
+	options.Page = web.Assets{}.WritePage
 	export, err := w.Export(w.Report(crash.Choices{}), crash.Choices{}, options)
 	var content bytes.Buffer
 	if err == nil {

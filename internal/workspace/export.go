@@ -68,7 +68,7 @@ type ExportOptions struct {
 	Cancelled func() error
 
 	Style string
-	Page  func(ctx context.Context, payload templ.Component) ([]byte, error)
+	Page  func(ctx context.Context, w io.Writer, payload templ.Component) error
 }
 
 // Export is an export that is ready to be written.
@@ -135,11 +135,7 @@ func (e *Export) Write(ctx context.Context, w io.Writer) error {
 		printer.ForPage = true
 		return render.Document(e.Report, e.options.Style, e.Payload()).Render(printer.Context(), w)
 	case Bundle, SymbolBundle:
-		page, err := e.options.Page(ctx, e.Payload())
-		if err == nil {
-			_, err = w.Write(page)
-		}
-		return err
+		return e.options.Page(ctx, w, e.Payload())
 	case Request:
 		return e.request.Write(ctx, w)
 	}
@@ -171,7 +167,7 @@ func onlyCrashes(r *crash.Report, indexes []int) *crash.Report {
 	for i, c := range r.Crashes {
 		if slices.Contains(indexes, i) {
 			part.Crashes = append(part.Crashes, c)
-			for f := range c.Whole().Frames {
+			for f := range c.ReadFrames {
 				frames[f.Library]++
 			}
 		}
@@ -185,25 +181,11 @@ func onlyCrashes(r *crash.Report, indexes []int) *crash.Report {
 	return part
 }
 
-func hasSource(l crash.Location) bool { return l.Snippet != nil }
-
-// HasSources reports whether any frame has source text.
-func HasSources(crashes ...*crash.Crash) bool {
-	for _, c := range crashes {
-		for f := range c.Whole().Frames {
-			if slices.ContainsFunc(f.Locations, hasSource) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 func withoutSources(r *crash.Report) *crash.Report {
 	bare := *r
 	bare.Crashes = slices.Clone(r.Crashes)
 	for i, c := range r.Crashes {
-		if !HasSources(c) {
+		if !c.HasSnippets() {
 			continue
 		}
 		bare.Crashes[i] = c.Clone()

@@ -11,7 +11,7 @@ import (
 )
 
 // readExport reads a JSON or HTML export.
-func (in *input) readExport() error {
+func (w *Workspace) readExport(in *input) error {
 	read, err := export.Read(in.file.Stream())
 	if err != nil {
 		return err
@@ -22,17 +22,22 @@ func (in *input) readExport() error {
 	in.packed = read.Symbols
 	if !in.drop.SymbolsOnly {
 		for _, c := range read.Report.Crashes {
-			in.keepReported(c)
+			if !w.keepReported(in, c) {
+				break
+			}
 		}
 	}
 	return nil
 }
 
-func (in *input) keepReported(c *crash.Crash) {
+func (w *Workspace) keepReported(in *input, c *crash.Crash) bool {
 	c = c.Whole()
 	imported.Vet(c)
 	c.Source, c.Line = in.file.Name, 0
-	in.reported = append(in.reported, c.Pack())
+	if c = c.Pack(); w.makeRoom(in, c) {
+		in.reported = append(in.reported, c)
+	}
+	return !in.lacksRoom
 }
 
 // unpack returns the symbol files inside the symbol bundles among inputs.
@@ -55,12 +60,4 @@ func (w *Workspace) unpack(inputs []*input) (unpacked []*input) {
 		}
 	}
 	return unpacked
-}
-
-// reportedCrashes returns the crashes of all the exports.
-func (w *Workspace) reportedCrashes() (crashes []*crash.Crash) {
-	for _, in := range w.inputs {
-		crashes = append(crashes, in.reported...)
-	}
-	return crashes
 }

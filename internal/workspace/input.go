@@ -32,6 +32,9 @@ type input struct {
 	// What an export holds.
 	reported []*crash.Crash
 	packed   []export.Symbols
+	// size is the memory that its crashes take. lacksRoom is set if it has more, or was not read, for the MemoryLimit.
+	size      int64
+	lacksRoom bool
 }
 
 // given reports whether the user named this very file, and not a folder or archive that holds it.
@@ -101,17 +104,19 @@ func (w *Workspace) read(in *input) (err error) {
 	case in.file.Kind == files.Mapping:
 		in.mapping = r8.Open(in.file.Name, in.file.Stream)
 	case in.file.Kind == files.Export:
-		err = in.readExport()
+		err = w.readExport(in)
 	case (in.file.Kind == files.Core || in.file.Kind == files.Minidump) && !in.drop.SymbolsOnly:
-		err = in.readDump()
+		err = w.readDump(in)
 	case !in.mayBeLog():
+	case w.isFull():
+		in.lacksRoom = true
 	case in.file.Kind == files.Protobuf:
 		var c *crash.Crash
-		if c, err = logs.ReadProtobuf(in.file.Stream()); err == nil {
-			in.keep(c)
+		if c, err = logs.ReadProtobuf(meteredReader{in.file.Stream(), &w.meter}); err == nil {
+			w.keep(in, c)
 		}
 	default:
-		err = logs.Read(meteredReader{in.file.Stream(), &w.meter}, in.keep)
+		err = logs.Read(meteredReader{in.file.Stream(), &w.meter}, func(c *crash.Crash) bool { return w.keep(in, c) })
 		if in.given() && len(in.crashes)+len(in.reported) == 0 && !in.isSource() {
 			in.seems = logs.Seems(in.file.Stream())
 		}
@@ -119,17 +124,19 @@ func (w *Workspace) read(in *input) (err error) {
 	return err
 }
 
-func (in *input) keep(c *crash.Crash) bool {
+// keep reports whether to read on.
+func (w *Workspace) keep(in *input, c *crash.Crash) bool {
 	if c.FromReport {
-		in.keepReported(c)
-		return true
+		return w.keepReported(in, c)
 	}
 	if c.Dialect == "java" && in.isTestReport() {
 		return true
 	}
 	c.Source = in.file.Name
-	in.crashes = append(in.crashes, c.Pack())
-	return true
+	if c = c.Pack(); w.makeRoom(in, c) {
+		in.crashes = append(in.crashes, c)
+	}
+	return !in.lacksRoom
 }
 
 // mayBeLog leaves out the source files of a folder, whose tests and comments may quote stacks.

@@ -14,8 +14,7 @@ import (
 // Library opens the module at a path for plain lookups, with the debug files beside it and those
 // that this machine has for its build id. abi picks among the modules of a universal binary.
 func (w *Workspace) Library(path string, abi arch.Arch) (*library.Library, error) {
-	own := FromPath(path)
-	own.SymbolsOnly = true
+	own := SymbolsAt(path)
 	w.Add(own)
 	at := slices.IndexFunc(w.inputs, func(in *input) bool { return in.drop.Name == own.Name && len(in.symbols) > 0 })
 	if at < 0 {
@@ -28,9 +27,7 @@ func (w *Workspace) Library(path string, abi arch.Arch) (*library.Library, error
 	stem := path[:len(path)-len(filepath.Ext(path))]
 	for _, name := range []string{path + ".debug", stem + ".debug", path + ".dwp", path + ".dSYM", stem + ".pdb"} {
 		if _, err := os.Stat(name); err == nil {
-			drop := FromPath(name)
-			drop.SymbolsOnly = true
-			w.Add(drop)
+			w.Add(SymbolsAt(name))
 		}
 	}
 	if w.System != nil && !file.ID().IsZero() {

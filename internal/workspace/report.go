@@ -21,15 +21,18 @@ import (
 // Report resolves and explains every crash with the files at hand.
 func (w *Workspace) Report(choices crash.Choices) *crash.Report {
 	logged, repeats := w.distinctCrashes()
-	report, sources := w.run(logged, w.reportedCrashes(), choices, pipeline.Inputs{})
+	reported, leftOut := w.reportedCrashes(logged)
+	report, sources := w.run(logged, reported, choices, pipeline.Inputs{})
 	report.Inputs = w.describeInputs(report, sources, repeats)
+	w.tellLackOfRoom(report, leftOut)
 	return report
 }
 
 // reportWithin makes the report again within a scope, with no word of the inputs.
 func (w *Workspace) reportWithin(whole *crash.Report, scope crash.Scope, choices crash.Choices) *crash.Report {
 	logged, _ := w.distinctCrashes()
-	report, _ := w.run(logged, w.reportedCrashes(), choices, pipeline.Inputs{Scope: scope, Whole: whole})
+	reported, _ := w.reportedCrashes(logged)
+	report, _ := w.run(logged, reported, choices, pipeline.Inputs{Scope: scope, Whole: whole})
 	return report
 }
 
@@ -69,7 +72,7 @@ func (w *Workspace) Follow(name string, log io.Reader, choices crash.Choices, yi
 
 // run takes the crashes through every step. It also returns the names of the source files that it quoted.
 func (w *Workspace) run(logged, reported []*crash.Crash, choices crash.Choices, in pipeline.Inputs) (*crash.Report, []string) {
-	w.findFor(slices.Concat(logged, reported))
+	in.Find = w.finder()
 	sources := source.NewFolder(w.sourceFiles())
 	in.Inputs = match.Inputs{Shelf: &w.shelf, Containers: w.containers(), Drops: w.symbolDrops(), Choices: choices, HasSource: sources.Has}
 	in.Mappings = w.mappings()
@@ -111,7 +114,7 @@ func (w *Workspace) distinctCrashes() (crashes []*crash.Crash, repeats map[*inpu
 		before := len(crashes)
 		for _, c := range in.crashes {
 			// Some file of a build folder is bound to be a column of hex numbers.
-			if !isReal(c) && !in.given() && (anyReal || !looksLikeAddresses(c.Log)) {
+			if !isReal(c) && !in.given() && (anyReal || !looksLikeAddresses(c.Whole().Log)) {
 				continue
 			}
 			identity := group.Identity(c)

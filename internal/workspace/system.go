@@ -9,7 +9,6 @@ import (
 	"epitaph/internal/crash"
 	"epitaph/internal/input/files"
 	"epitaph/internal/library"
-	"epitaph/internal/locate"
 	"epitaph/internal/match"
 	"epitaph/internal/message"
 	"epitaph/internal/object"
@@ -69,20 +68,16 @@ type search struct {
 	folders *Workspace // of System.Folders, once they are needed
 }
 
-// findFor adds this machine's files for the modules of crashes.
-func (w *Workspace) findFor(crashes []*crash.Crash) {
+// finder returns what adds this machine's files for a module, or nil if they are not wanted.
+func (w *Workspace) finder() func(*crash.Module) {
 	if w.System == nil {
-		return
+		return nil
 	}
 	s, tried := search{Workspace: w}, map[crash.ModuleID]bool{}
-	for _, c := range crashes {
-		c = c.Clone()
-		locate.Crash(c)
-		for _, m := range c.Modules {
-			if !m.ID.IsZero() && !tried[m.ID] {
-				tried[m.ID] = true
-				s.complete(m.Path, m.ID)
-			}
+	return func(m *crash.Module) {
+		if !m.ID.IsZero() && !tried[m.ID] {
+			tried[m.ID] = true
+			s.complete(m.Path, m.ID)
 		}
 	}
 }
@@ -149,7 +144,10 @@ func (s *search) completeSupplement(main *library.File) {
 
 // open returns the symbol file at a path, or nil. A log may name any path, so nothing but a plain file is touched.
 func (s *search) open(path string, wanted bool) *input {
-	if info, err := os.Stat(path); !wanted || err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+	if !wanted {
+		return nil
+	}
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
 		return nil
 	}
 	if inputs := s.aside(path).inputs; len(inputs) == 1 && inputs[0].file.Kind == files.Symbols {
@@ -173,9 +171,7 @@ func (w *Workspace) aside(paths ...string) *Workspace {
 	other := New(w.inflater, nil)
 	for _, path := range paths {
 		if path != "" {
-			drop := FromPath(path)
-			drop.SymbolsOnly = true
-			other.Add(drop)
+			other.Add(SymbolsAt(path))
 		}
 	}
 	return other

@@ -5,6 +5,7 @@ package workspace
 import (
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 
 	"epitaph/internal/export"
 	"epitaph/internal/inflate"
@@ -17,10 +18,13 @@ import (
 type Workspace struct {
 	// System, if set, is searched for the builds that crashes name.
 	System *System
+	// MemoryLimit, if set, is how many bytes of crashes are kept. Resolving them takes as much again, twice.
+	MemoryLimit int64
 
 	inflater inflate.Inflater
 	meter    meter
 	inputs   []*input
+	held     atomic.Int64 // by the inputs' crashes
 	shelf    library.Shelf
 	packed   map[packing]export.Symbols
 }
@@ -45,6 +49,13 @@ func FromPath(path string) Drop {
 	return Drop{Name: filepath.ToSlash(filepath.Clean(path)), Sources: files.Walk(path), path: path}
 }
 
+// SymbolsAt is FromPath for what holds no logs.
+func SymbolsAt(path string) Drop {
+	drop := FromPath(path)
+	drop.SymbolsOnly = true
+	return drop
+}
+
 // Add reads the drops' logs and identifies their symbol files. What cannot be
 // read is listed with its cause in the Report's Inputs.
 func (w *Workspace) Add(drops ...Drop) {
@@ -64,6 +75,7 @@ func (w *Workspace) Add(drops ...Drop) {
 // Remove forgets the drop of that name.
 func (w *Workspace) Remove(name string) {
 	w.inputs = slices.DeleteFunc(w.inputs, func(in *input) bool { return in.drop.Name == name })
+	w.refill()
 	w.restock()
 }
 

@@ -1,12 +1,9 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
-
-	"github.com/a-h/templ"
 
 	"epitaph/web"
 )
@@ -36,7 +33,7 @@ func buildPage() error {
 	if err != nil {
 		return err
 	}
-	page, err := assets.Page(context.Background(), templ.NopComponent)
+	page, err := assets.Page()
 	if err != nil {
 		return err
 	}

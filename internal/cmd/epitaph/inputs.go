@@ -45,9 +45,7 @@ func (c *command) add(paths []string) {
 		drops = append(drops, piped(files.FromPipe(c.console.Label("command.arguments"), strings.NewReader(addresses.String()))))
 	}
 	for _, path := range c.symbolPaths {
-		drop := workspace.FromPath(path)
-		drop.SymbolsOnly = true
-		drops = append(drops, drop)
+		drops = append(drops, workspace.SymbolsAt(path))
 	}
 	for _, module := range slices.Sorted(maps.Keys(c.choices.Files)) {
 		// Anything else is a file inside a folder or an archive, which the workspace finds by its name.

@@ -120,7 +120,7 @@ func (c *command) status(found, incomplete bool) int {
 // lacksLines reports whether a frame has no line that is the user's own code, or for want of a file may be.
 func lacksLines(r *crash.Report) bool {
 	for _, c := range r.Crashes {
-		for f := range c.Whole().Frames {
+		for f := range c.ReadFrames {
 			if f.Status != crash.Resolved && (f.Kind.IsOwn() || platform.IsOwnJava(f) && f.Reason.Key != message.JavaNativeMethod || f.Kind == crash.UnknownCode && f.Status != crash.NoModule && f.Status != crash.Outside) {
 				return true
 			}

@@ -59,7 +59,7 @@ func (c *command) write(result *crash.Report) error {
 		if err != nil {
 			return err
 		}
-		options.Style, options.Page = assets.Style, assets.Page
+		options.Style, options.Page = assets.Style, assets.WritePage
 	}
 	export, err := c.workspace.Export(result, c.choices, options)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
@@ -55,7 +56,11 @@ type protoValue struct {
 }
 
 func (v protoValue) text() string {
-	return strings.ToValidUTF8(string(v.bytes[:min(len(v.bytes), maxLine)]), "")
+	text := string(v.bytes[:min(len(v.bytes), maxLine)])
+	if utf8.ValidString(text) { // which is much the faster
+		return text
+	}
+	return strings.ToValidUTF8(text, "")
 }
 
 // fields yields the fields of a message, up to any damage.
@@ -95,6 +100,16 @@ func (p *protoTombstone) scalars(message []byte) (values [10]protoValue) {
 	return values
 }
 
+// count returns how often a repeated field occurs.
+func (p *protoTombstone) count(message []byte, repeated protowire.Number) (n int) {
+	for field := range p.fields(message) {
+		if field == repeated {
+			n++
+		}
+	}
+	return n
+}
+
 var protoABIs = []arch.Arch{arch.ARM, arch.ARM64, arch.X86, arch.X8664, arch.RISCV64}
 
 func protoABI(number uint64) arch.Arch {
@@ -106,6 +121,7 @@ func protoABI(number uint64) arch.Arch {
 
 func (p *protoTombstone) readTombstone(message []byte) {
 	p.tid = int(int32(p.scalars(message)[6].number))
+	p.Mappings = slices.Grow(p.Mappings, min(p.count(message, 17), maxMappings))
 	var arguments []string
 	for field, value := range p.fields(message) {
 		switch field {
@@ -173,6 +189,9 @@ func (p *protoTombstone) readThread(message []byte, role crash.StackRole) {
 	thread := p.scalars(message)
 	tid := int(int32(thread[1].number))
 	p.begin(crash.Stack{Title: thread[2].text(), TID: tid, Role: role, Crashed: tid == p.tid && role == ""})
+	stack := p.stack()
+	stack.Frames = slices.Grow(stack.Frames, min(p.count(message, 4), maxFrames-p.frames))
+	stack.Registers = slices.Grow(stack.Registers, min(p.count(message, 3), maxDetails))
 	for field, value := range p.fields(message) {
 		switch field {
 		case 3:
@@ -204,15 +223,11 @@ func (p *protoTombstone) readFrame(message []byte) {
 
 func (p *protoTombstone) readMapping(message []byte) {
 	values := p.scalars(message)
-	perms := []byte("rwx")
-	for i := range perms {
-		if values[4+i].number == 0 {
-			perms[i] = '-'
-		}
-	}
+	bit := func(field int) uint64 { return min(values[field].number, 1) }
+	perms := [...]string{"---", "--x", "-w-", "-wx", "r--", "r-x", "rw-", "rwx"}[bit(4)<<2|bit(5)<<1|bit(6)]
 	p.addMapping(crash.Mapping{
 		Start: crash.At(values[1].number), End: crash.At(values[2].number), Offset: crash.At(values[3].number),
-		Perms: string(perms), Path: values[7].text(), BuildID: strings.ToLower(values[8].text()),
+		Perms: perms, Path: values[7].text(), BuildID: strings.ToLower(values[8].text()),
 	})
 }
 
