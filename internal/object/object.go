@@ -3,7 +3,9 @@
 package object
 
 import (
+	"encoding/binary"
 	"io"
+	"sync"
 
 	"epitaph/internal/arch"
 	"epitaph/internal/crash"
@@ -39,6 +41,17 @@ type Object interface {
 	Damage() message.Message
 }
 
+// ContentsOf says what a file holds that has DWARF, or all its symbols, or neither.
+func ContentsOf(hasDWARF, hasAllSymbols bool) crash.Contents {
+	switch {
+	case hasDWARF:
+		return crash.HasLines
+	case hasAllSymbols:
+		return crash.HasNames
+	}
+	return crash.HasExports
+}
+
 // CodeReader may hold the instructions. A separate debug file does not.
 type CodeReader interface {
 	HasCode() bool
@@ -68,6 +81,15 @@ type SymbolTable interface {
 
 // DWARFSource may hold DWARF.
 type DWARFSource interface{ DWARF() *dwarf.Object }
+
+// DWARFOf offers the DWARF reader the sections that open gives. It asks for each once.
+func DWARFOf(order binary.ByteOrder, open func(name string) *io.SectionReader) *dwarf.Object {
+	var opened sync.Map
+	return &dwarf.Object{Order: order, Section: func(name string) *io.SectionReader {
+		section, _ := opened.LoadOrStore(name, sync.OnceValue(func() *io.SectionReader { return open(name) }))
+		return section.(func() *io.SectionReader)()
+	}}
+}
 
 // Symbolizer has names and lines in a form of its own.
 type Symbolizer interface {

@@ -68,6 +68,46 @@ type RuleLister interface {
 	UnwindRules(yield func(FunctionRules) bool)
 }
 
+// UnwindTable is one of a file's tables.
+type UnwindTable interface {
+	Unwinder
+	RuleLister
+}
+
+// UnwindTables are tried in order. Each is opened when those before it have had no rule, and may be nil.
+type UnwindTables []func() UnwindTable
+
+// Step implements Unwinder.
+func (tables UnwindTables) Step(callee *Callee) (Caller, error) {
+	failure := ErrNoRule
+	for _, open := range tables {
+		if open() == nil {
+			continue
+		}
+		switch caller, err := open().Step(callee); {
+		case errors.Is(err, ErrBadRule):
+			failure = err
+		case !errors.Is(err, ErrNoRule):
+			return caller, err
+		}
+	}
+	return Caller{}, failure
+}
+
+// UnwindRules implements RuleLister.
+func (tables UnwindTables) UnwindRules(yield func(FunctionRules) bool) {
+	for _, open := range tables {
+		if open() == nil {
+			continue
+		}
+		for function := range open().UnwindRules {
+			if !yield(function) {
+				return
+			}
+		}
+	}
+}
+
 // FunctionRules are the rules from the first row's address to End, by the file's addresses.
 type FunctionRules struct {
 	Rows []RulesAt

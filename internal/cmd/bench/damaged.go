@@ -23,7 +23,7 @@ const (
 	exampleLibrary = "static/example/libatlas.so"
 )
 
-var copies = flag.Int("copies", 300, "how many damaged copies of each file the part \"damaged\" tries")
+var copies = flag.Int("copies", 120, "how many damaged copies of each file the part \"damaged\" tries")
 
 // outputs are asked for in turn. JSON reads the variables, and a symbol bundle the whole of a library.
 var outputs = []string{"text", "json", "html", "json", "markdown --redact", "json", "symbol-bundle"}

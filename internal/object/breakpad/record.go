@@ -3,6 +3,8 @@ package breakpad
 import (
 	"bytes"
 	"math"
+
+	"epitaph/internal/object"
 )
 
 // record is what is left of one line. It keeps its first error, so a line is read straight through.
@@ -61,7 +63,7 @@ func digitOf(c byte) uint64 {
 // span reads an address and a size.
 func (r *record) span() Range {
 	start := r.hex()
-	return Range{Start: start, End: start + min(r.hex(), math.MaxUint64-start)}
+	return Range{Start: start, End: object.EndOf(start, r.hex())}
 }
 
 // name takes the rest of the line.

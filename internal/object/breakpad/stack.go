@@ -15,14 +15,14 @@ import (
 
 // stackIndex has the place of each STACK record. It is made when first a dump is unwound.
 type stackIndex struct {
-	reader io.ReaderAt
+	module *Module
 	// cfi has each STACK CFI INIT with the records after it. The others are STACK WIN's types 4 and 0.
 	cfi, frameData, fpo []block
 	rules               sync.Map // an address -> []object.Rule
 }
 
 func readStackIndex(m *Module, size int64) *stackIndex {
-	x := &stackIndex{reader: m.reader}
+	x := &stackIndex{module: m}
 	if m.firstStack == 0 {
 		return x
 	}
@@ -70,16 +70,10 @@ func (x *stackIndex) textAt(blocks []block, address uint64) []byte {
 	last := after(blocks, address) - 1
 	for i := last; i >= 0 && i > last-maxOverlapping; i-- {
 		if address < blocks[i].End {
-			return x.text(blocks[i])
+			return x.module.text(blocks[i].offset, blocks[i].length)
 		}
 	}
 	return nil
-}
-
-func (x *stackIndex) text(b block) []byte {
-	text := make([]byte, b.length)
-	n, _ := x.reader.ReadAt(text, b.offset)
-	return text[:n]
 }
 
 // rows yields the rules after each of a function's records.
@@ -157,7 +151,7 @@ func (f *file) UnwindRules(yield func(object.FunctionRules) bool) {
 	x, base := f.stack(), f.module().base
 	for _, b := range x.cfi {
 		function := object.FunctionRules{End: b.End + base}
-		for row := range rows(x.text(b)) {
+		for row := range rows(x.module.text(b.offset, b.length)) {
 			function.Rows = append(function.Rows, object.RulesAt{Address: row.Address + base, Rules: row.Rules})
 		}
 		if len(function.Rows) > 0 && !yield(function) {

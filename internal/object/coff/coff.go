@@ -5,11 +5,9 @@ import (
 	"bytes"
 	"encoding/binary"
 	"strings"
-	"sync"
 
 	"epitaph/internal/arch"
 	"epitaph/internal/crash"
-	"epitaph/internal/message"
 	"epitaph/internal/object"
 )
 
@@ -123,36 +121,4 @@ func Undecorate(a arch.Arch, symbol string) string {
 		symbol = symbol[:i]
 	}
 	return symbol[1:]
-}
-
-// Problems keeps the first thing that was found wrong with a file. It is safe for concurrent use.
-type Problems struct {
-	File string
-
-	mu    sync.Mutex
-	first message.Message
-}
-
-// Note records a problem, unless one came before.
-func (p *Problems) Note(key message.Key, args message.Args) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.first = p.first.Or(key.With(args).With(message.Args{message.File: p.File}))
-}
-
-// Damaged records that a part of the file makes no sense.
-func (p *Problems) Damaged(part message.Key) {
-	p.Note(message.ELFDamaged, message.Args{message.Term: part})
-}
-
-// Truncated records that the file is shorter than it says.
-func (p *Problems) Truncated(size, needed int64) {
-	p.Note(message.ELFTruncated, message.Args{message.Count: int(size), message.OtherCount: int(needed)})
-}
-
-// First returns a zero message for a sound file.
-func (p *Problems) First() message.Message {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.first
 }

@@ -20,14 +20,14 @@ func (m *image) HasCode() bool {
 // headers at address 0, where the debug data of discarded functions points.
 func (m *image) codeRanges() object.Ranges {
 	ranges := m.sectionRanges(func(s section) bool { return s.isCode() })
-	lostText := m.problemSoFar().Key != "" && m.section(".text") == nil
+	lostText := m.problems.First().Key != "" && m.section(".text") == nil
 	if len(ranges) > 0 && !lostText { // Dart's debug files give .text a size of 0
 		return ranges
 	}
 	ranges = nil
 	for _, s := range m.loads {
 		if s.Executable {
-			ranges = append(ranges, object.Range{Start: s.Address, End: endOf(s.Address, s.Size)})
+			ranges = append(ranges, object.Range{Start: s.Address, End: object.EndOf(s.Address, s.Size)})
 		}
 	}
 	return ranges.Sorted()
@@ -36,7 +36,7 @@ func (m *image) codeRanges() object.Ranges {
 func (m *image) sectionRanges(match func(section) bool) (ranges object.Ranges) {
 	for _, s := range m.sections() {
 		if s.size > 0 && match(s) {
-			ranges = append(ranges, object.Range{Start: s.address, End: endOf(s.address, s.size)})
+			ranges = append(ranges, object.Range{Start: s.address, End: object.EndOf(s.address, s.size)})
 		}
 	}
 	return ranges.Sorted()
@@ -47,5 +47,5 @@ func (m *image) Code(address uint64, n int) []byte {
 	if size = uint64(m.slice(offset, min(size, uint64(n))).Size()); size == 0 {
 		return nil
 	}
-	return m.readFrom(m.bytes(), int64(offset), make([]byte, size))
+	return m.problems.Read(m.bytes(), int64(offset), make([]byte, size))
 }

@@ -31,7 +31,7 @@ func (m *image) SlotTarget(slot uint64) (target object.Symbol, isSlot bool) {
 	if target.Name, _ = m.linkage().target(slot); target.Name != "" {
 		table, index := m.linkage().symbols(), max(m.linkage().jumpSlots()[slot], m.linkage().dataSlots()[slot])
 		size := table.symbolSize()
-		if data := m.readFrom(table.entries, int64(uint64(index)*size), make([]byte, size)); uint64(len(data)) == size && table.parse(data).section != elf.SHN_UNDEF {
+		if data := m.problems.Read(table.entries, int64(uint64(index)*size), make([]byte, size)); uint64(len(data)) == size && table.parse(data).section != elf.SHN_UNDEF {
 			target.Address, target.Size = table.parse(data).value, table.parse(data).size
 		}
 		return target, true
@@ -42,5 +42,5 @@ func (m *image) SlotTarget(slot uint64) (target object.Symbol, isSlot bool) {
 		}
 	}
 	c := m.fields(m.Code(slot, int(m.bySize(4, 8))))
-	return object.Symbol{Address: c.word()}, true
+	return object.Symbol{Address: c.Word()}, true
 }

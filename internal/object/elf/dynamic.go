@@ -14,8 +14,8 @@ func (m *image) readTags() map[elf.DynTag]uint64 {
 		return tags
 	}
 	c := m.fields(m.read(m.dynamic.offset, min(m.dynamic.size, maxRecordSize)))
-	for tag := elf.DynTag(c.word()); tag != elf.DT_NULL; tag = elf.DynTag(c.word()) {
-		tags[tag] = c.word()
+	for tag := elf.DynTag(c.Word()); tag != elf.DT_NULL; tag = elf.DynTag(c.Word()) {
+		tags[tag] = c.Word()
 	}
 	return tags
 }
@@ -48,7 +48,7 @@ func (m *image) dynamicSymbols() *symtab {
 
 // dynamicSymbolCount is recorded nowhere but in the hash tables.
 func (m *image) dynamicSymbolCount() uint64 {
-	if header := m.readFrom(m.tagged(elf.DT_HASH, 8), 0, make([]byte, 8)); len(header) == 8 {
+	if header := m.problems.Read(m.tagged(elf.DT_HASH, 8), 0, make([]byte, 8)); len(header) == 8 {
 		return uint64(m.order.Uint32(header[4:])) // nchain
 	}
 	return m.gnuHashCount(m.tagged(elf.DT_GNU_HASH, math.MaxInt64))
@@ -58,21 +58,21 @@ func (m *image) dynamicSymbolCount() uint64 {
 // The table is a header, a Bloom filter, the buckets, and a word for each hashed symbol.
 func (m *image) gnuHashCount(table *io.SectionReader) uint64 {
 	const headerSize = 16
-	c := m.fields(m.readFrom(table, 0, make([]byte, headerSize)))
-	buckets, firstHashed, filterWords := c.u32(), c.u32(), c.u32()
+	c := m.fields(m.problems.Read(table, 0, make([]byte, headerSize)))
+	buckets, firstHashed, filterWords := c.U32(), c.U32(), c.U32()
 	bucketsAt := headerSize + filterWords*m.bySize(4, 8)
 	if buckets > maxSymbols || bucketsAt+buckets*4 > uint64(table.Size()) {
 		return 0
 	}
 	var last uint64
-	for c = m.fields(m.readFrom(table, int64(bucketsAt), make([]byte, buckets*4))); len(c.data) > 0; {
-		last = max(last, c.u32())
+	for c = m.fields(m.problems.Read(table, int64(bucketsAt), make([]byte, buckets*4))); len(c.Data) > 0; {
+		last = max(last, c.U32())
 	}
 	if last < firstHashed {
 		return firstHashed
 	}
-	c = m.fields(m.readFrom(table, int64(bucketsAt+(buckets+last-firstHashed)*4), make([]byte, blockSize)))
-	for len(c.data) > 0 && c.u32()&1 == 0 {
+	c = m.fields(m.problems.Read(table, int64(bucketsAt+(buckets+last-firstHashed)*4), make([]byte, blockSize)))
+	for len(c.Data) > 0 && c.U32()&1 == 0 {
 		last++
 	}
 	return last + 1

@@ -3,14 +3,13 @@ package elf
 import (
 	"debug/elf"
 	"encoding/binary"
-	"errors"
 	"io"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"epitaph/internal/arch"
 	"epitaph/internal/crash"
+	"epitaph/internal/dwarf"
 	"epitaph/internal/inflate"
 	"epitaph/internal/message"
 	"epitaph/internal/object"
@@ -19,7 +18,7 @@ import (
 // image is an ELF file. debug/elf is of no use here: it reads the section table
 // at the file's end as it opens, and refuses a file that is truncated.
 type image struct {
-	name     string
+	problems object.Problems
 	reader   *io.SectionReader
 	head     []byte // the first bytes, while the file is being opened
 	inflater inflate.Inflater
@@ -47,10 +46,8 @@ type image struct {
 	checksum     func() uint32
 	bytes        func() *io.SectionReader // for many small reads
 	linkage      func() linkage
-	tables       func() []func() unwindTable
-	debug        sync.Map // a section's name -> func() *io.SectionReader
-
-	problem atomic.Pointer[message.Message]
+	tables       func() object.UnwindTables
+	debug        func() *dwarf.Object
 }
 
 // extent is a run of the file's bytes.
@@ -60,23 +57,24 @@ type extent struct{ offset, size, align uint64 }
 type tableHeader struct{ offset, entrySize, count uint64 }
 
 func newImage(name string, r *io.SectionReader, head []byte, inflater inflate.Inflater) (*image, error) {
-	m := &image{name: name, reader: r, head: head, inflater: inflater}
+	m := &image{problems: object.Problems{File: name}, reader: r, head: head, inflater: inflater}
 	if err := m.readIdent(); err != nil {
 		return nil, err
 	}
 	c := m.fields(head[elf.EI_NIDENT:])
-	m.kind, m.machine = elf.Type(c.u16()), elf.Machine(c.u16())
-	c.u32() // version
-	m.entry = c.word()
+	m.kind, m.machine = elf.Type(c.U16()), elf.Machine(c.U16())
+	c.U32() // version
+	m.entry = c.Word()
 	var programs tableHeader
-	programs.offset, m.sectionTable.offset = c.word(), c.word()
-	c.u32() // flags
-	c.u16() // the header's size
-	programs.entrySize, programs.count = c.u16(), c.u16()
-	m.sectionTable.entrySize, m.sectionTable.count, m.namesIndex = c.u16(), c.u16(), c.u16()
+	programs.offset, m.sectionTable.offset = c.Word(), c.Word()
+	c.U32() // flags
+	c.U16() // the header's size
+	programs.entrySize, programs.count = c.U16(), c.U16()
+	m.sectionTable.entrySize, m.sectionTable.count, m.namesIndex = c.U16(), c.U16(), c.U16()
 
 	m.sections = sync.OnceValue(m.readSections)
 	m.tags = sync.OnceValue(m.readTags)
+	m.debug = sync.OnceValue(func() *dwarf.Object { return object.DWARFOf(m.order, m.openDebug) })
 	m.readSegments(programs)
 	return m, nil
 }
@@ -108,19 +106,19 @@ func byteOrder(header []byte) binary.ByteOrder {
 func (m *image) readSegments(table tableHeader) {
 	size := m.bySize(32, 56)
 	if table.count > 0 && table.entrySize != size {
-		m.damaged("term.program-headers", nil)
+		m.problems.Damaged("term.program-headers")
 		return
 	}
 	for data := m.read(table.offset, table.count*size); uint64(len(data)) >= size; data = data[size:] {
 		c := m.fields(data)
 		var flags uint64
-		kind := elf.ProgType(c.u32())
+		kind := elf.ProgType(c.U32())
 		if m.wide {
-			flags = c.u32()
+			flags = c.U32()
 		}
-		offset, address, _, fileSize, memorySize := c.word(), c.word(), c.word(), c.word(), c.word()
+		offset, address, _, fileSize, memorySize := c.Word(), c.Word(), c.Word(), c.Word(), c.Word()
 		if !m.wide {
-			flags = c.u32()
+			flags = c.U32()
 		}
 		switch kind {
 		case elf.PT_LOAD:
@@ -129,15 +127,15 @@ func (m *image) readSegments(table tableHeader) {
 				Executable: elf.ProgFlag(flags)&elf.PF_X != 0, ReadOnly: elf.ProgFlag(flags)&elf.PF_W == 0,
 			})
 		case elf.PT_NOTE:
-			m.notes = append(m.notes, extent{offset, fileSize, c.word()})
+			m.notes = append(m.notes, extent{offset, fileSize, c.Word()})
 		case elf.PT_DYNAMIC:
 			m.dynamic, m.dynamicAddress = extent{offset: offset, size: fileSize}, address
 		case elf.PT_GNU_EH_FRAME:
-			m.ehFrameHeader = object.Range{Start: address, End: endOf(address, fileSize)}
+			m.ehFrameHeader = object.Range{Start: address, End: object.EndOf(address, fileSize)}
 		case elf.PT_ARM_EXIDX:
-			m.armIndex = object.Range{Start: address, End: endOf(address, fileSize)}
+			m.armIndex = object.Range{Start: address, End: object.EndOf(address, fileSize)}
 		case elf.PT_GNU_RELRO:
-			m.protected = object.Range{Start: address, End: endOf(address, memorySize)}
+			m.protected = object.Range{Start: address, End: object.EndOf(address, memorySize)}
 		}
 	}
 }
@@ -171,9 +169,7 @@ func (m *image) bySize(narrow, wide uint64) uint64 {
 
 // slice returns as much of a run of bytes as the file has.
 func (m *image) slice(offset, size uint64) *io.SectionReader {
-	end := uint64(m.reader.Size())
-	offset = min(offset, end)
-	return io.NewSectionReader(m.reader, int64(offset), int64(min(size, end-offset)))
+	return object.Slice(m.reader, offset, size)
 }
 
 // read returns as much of a run of bytes as the file has. The caller bounds size.
@@ -181,17 +177,7 @@ func (m *image) read(offset, size uint64) []byte {
 	if n := uint64(len(m.head)); offset <= n && size <= n-offset {
 		return m.head[offset : offset+size]
 	}
-	r := m.slice(offset, size)
-	return m.readFrom(r, 0, make([]byte, r.Size()))
-}
-
-// readFrom fills buffer from one of the file's sections, as far as that goes.
-func (m *image) readFrom(r io.ReaderAt, offset int64, buffer []byte) []byte {
-	n, err := r.ReadAt(buffer, offset)
-	if n < len(buffer) && !errors.Is(err, io.EOF) {
-		m.unreadable(err)
-	}
-	return buffer[:n]
+	return m.problems.ReadAll(m.slice(offset, size))
 }
 
 // fileOffset returns where a loaded address is in the file, and how many bytes follow it in its segment.
@@ -204,72 +190,13 @@ func (m *image) fileOffset(address uint64) (offset, size uint64) {
 	return 0, 0
 }
 
-// damage returns the first problem that reading has met.
-func (m *image) problemSoFar() message.Message {
-	if problem := m.problem.Load(); problem != nil {
-		return *problem
-	}
-	return message.Message{}
-}
-
-func (m *image) report(sentence message.Key, args message.Args) {
-	args[message.File] = m.name
-	m.problem.CompareAndSwap(nil, new(sentence.With(args)))
-}
-
-func (m *image) damaged(part message.Key, cause error) {
-	args := message.Args{message.Term: part}
-	if cause != nil {
-		args[message.Cause] = cause
-	}
-	m.report(message.ELFDamaged, args)
-}
-
-func (m *image) unreadable(cause error) {
-	m.report(message.SymbolFileUnreadable, message.Args{message.Cause: cause})
-}
-
-func (m *image) pastLimit(limit int, what message.Key) {
-	m.report(message.SymbolFileLimit, message.Args{message.Count: limit, message.Term: what})
-}
-
 // holds reports whether the file has all of a run of bytes.
 func (m *image) holds(offset, size uint64) bool {
 	return uint64(m.slice(offset, size).Size()) == size
 }
 
-func (m *image) truncated(needed uint64) {
-	m.report(message.ELFTruncated, message.Args{message.Count: m.reader.Size(), message.OtherCount: needed})
-}
+func (m *image) truncated(needed uint64) { m.problems.Truncated(m.reader.Size(), needed) }
 
-// fields reads a structure's fields in order. Past the end they are zero.
-type fields struct {
-	data  []byte
-	order binary.ByteOrder
-	wide  bool
-}
-
-func (m *image) fields(data []byte) fields { return fields{data, m.order, m.wide} }
-
-var zeros [8]byte
-
-func (f *fields) take(n int) []byte {
-	if len(f.data) < n {
-		f.data = nil
-		return zeros[:n]
-	}
-	field := f.data[:n]
-	f.data = f.data[n:]
-	return field
-}
-
-func (f *fields) u16() uint64 { return uint64(f.order.Uint16(f.take(2))) }
-func (f *fields) u32() uint64 { return uint64(f.order.Uint32(f.take(4))) }
-
-// word reads an address, an offset or a size.
-func (f *fields) word() uint64 {
-	if f.wide {
-		return f.order.Uint64(f.take(8))
-	}
-	return f.u32()
+func (m *image) fields(data []byte) object.Fields {
+	return object.Fields{Data: data, Wide: m.wide, BigEndian: m.order == binary.BigEndian}
 }

@@ -29,7 +29,7 @@ const (
 	isCompact      = 1 << 31
 )
 
-func (m *image) exidx() unwindTable {
+func (m *image) exidx() object.UnwindTable {
 	if part := m.loadedPart(".ARM.exidx", m.armIndex); part.Reader != nil && m.Arch() == arch.ARM {
 		return &exceptionIndex{Section: part, image: m, code: m.codeRanges()}
 	}

@@ -5,8 +5,6 @@ import (
 	"debug/elf"
 	"encoding/binary"
 	"encoding/hex"
-	"hash/crc32"
-	"io"
 	"strings"
 
 	"epitaph/internal/object"
@@ -45,7 +43,7 @@ func (m *image) readNotes(at extent) string {
 	data := m.read(at.offset, min(at.size, maxRecordSize))
 	for len(data) >= headerSize {
 		c := m.fields(data)
-		nameSize, valueSize, kind := c.u32(), c.u32(), c.u32()
+		nameSize, valueSize, kind := c.U32(), c.U32(), c.U32()
 		start := alignUp(headerSize+nameSize, align)
 		if start+valueSize > uint64(len(data)) {
 			break
@@ -86,7 +84,7 @@ func (m *image) debugSup() (name, checksum string) {
 	if r == nil {
 		return "", ""
 	}
-	data := m.readFrom(r, versionAndFlag, make([]byte, min(r.Size(), object.HeadSize)))
+	data := m.problems.Read(r, versionAndFlag, make([]byte, min(r.Size(), object.HeadSize)))
 	path, rest, _ := bytes.Cut(data, []byte{0})
 	length, n := binary.Uvarint(rest)
 	if n <= 0 || length > uint64(len(rest)-n) {
@@ -109,19 +107,10 @@ func (m *image) readSONAME() string {
 func (m *image) CodeSegment() (object.Range, bool) {
 	for _, s := range m.loads {
 		if s.Executable {
-			return object.Range{Start: s.Address, End: endOf(s.Address, s.Size)}, true
+			return object.Range{Start: s.Address, End: object.EndOf(s.Address, s.Size)}, true
 		}
 	}
 	return object.Range{}, false
-}
-
-// readChecksum gives the CRC that a .gnu_debuglink section holds.
-func (m *image) readChecksum() uint32 {
-	sum := crc32.NewIEEE()
-	if _, err := io.CopyBuffer(sum, io.NewSectionReader(m.reader, 0, m.reader.Size()), make([]byte, bulkSize)); err != nil {
-		m.unreadable(err)
-	}
-	return sum.Sum32()
 }
 
 // IsSplit need not look closer at a file with segments, since companions are never loaded.

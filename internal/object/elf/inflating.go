@@ -48,6 +48,6 @@ func (m *image) verify(r *inflating, isWhole bool) error {
 	if _, err := r.bytes.ReadAt(make([]byte, 1), r.size); errors.Is(err, io.EOF) {
 		return nil
 	}
-	m.report(message.ChecksumFailed, message.Args{})
+	m.problems.Note(message.ChecksumFailed.Say())
 	return inflate.ErrChecksum
 }

@@ -55,22 +55,22 @@ func (m *image) embeddedKernels() (kernels []object.Guest) {
 		}
 		r := m.slice(s.offset, s.size)
 		if searched += r.Size(); searched > m.reader.Size() {
-			m.damaged("term.section-headers", nil)
+			m.problems.Damaged("term.section-headers")
 			break
 		}
 		for i, start := range m.kernelStarts(r) {
 			if len(kernels) == maxKernels {
-				m.pastLimit(maxKernels, "term.embedded-kernels")
+				m.problems.PastLimit(maxKernels, "term.embedded-kernels")
 				return kernels
 			}
-			name := m.name + "!" + s.name
+			name := m.problems.File + "!" + s.name
 			if i > 0 {
 				name += fmt.Sprintf("#%d", i+1)
 			}
 			rest := io.NewSectionReader(r, start, r.Size()-start)
-			kernel, err := Open(object.Source{Name: name, Reader: rest, Head: m.readFrom(rest, 0, make([]byte, object.HeadSize)), Inflater: m.inflater})
+			kernel, err := Open(object.Source{Name: name, Reader: rest, Head: m.problems.Read(rest, 0, make([]byte, object.HeadSize)), Inflater: m.inflater})
 			if err != nil {
-				m.damaged("term.embedded-kernels", err)
+				m.problems.DamagedBy("term.embedded-kernels", err)
 				continue
 			}
 			kernels = append(kernels, object.Guest{Object: kernel[0], Name: name, Size: rest.Size()})
@@ -83,7 +83,7 @@ func (m *image) kernelStarts(r *io.SectionReader) (starts []int64) {
 	const overlap = machineOffset + 1 // a header that starts in one piece is whole in it
 	buffer := make([]byte, min(r.Size(), bulkSize+overlap))
 	for offset := int64(0); offset < r.Size() && len(starts) <= maxKernels; offset += bulkSize {
-		data := m.readFrom(r, offset, buffer)
+		data := m.problems.Read(r, offset, buffer)
 		for at := 0; ; at++ {
 			n := bytes.Index(data[at:], []byte(elf.ELFMAG))
 			if at += n; n < 0 || len(data)-at <= overlap {
@@ -195,7 +195,7 @@ func (m *image) extendInSections(symbols []span, homes []elf.SectionIndex) []spa
 	}
 	for i := range symbols {
 		if symbol, home := &symbols[i], &m.sections()[homes[i]]; symbol.unsized {
-			symbol.end, symbol.unsized = max(symbol.start, nextAbove(starts[homes[i]], symbol.start, endOf(home.address, home.size))), false
+			symbol.end, symbol.unsized = max(symbol.start, nextAbove(starts[homes[i]], symbol.start, object.EndOf(home.address, home.size))), false
 		}
 	}
 	return symbols

@@ -38,7 +38,7 @@ func (m *image) compareHeaders(memory crash.Memory, bias uint64, c *object.Compa
 	if n, _ := memory.ReadAt(page, m.Layout().Start()+bias); n < len(page) || !Is(page) {
 		return
 	}
-	dumped, err := newImage(m.name, inMemory(page), page, nil)
+	dumped, err := newImage(m.problems.File, object.InMemory(page), page, nil)
 	if err != nil || len(dumped.loads) == 0 {
 		return
 	}
@@ -88,8 +88,8 @@ func (m *image) compareDynamic(memory crash.Memory, bias uint64, c *object.Compa
 		return
 	}
 	own, theirs := m.fields(m.read(m.dynamic.offset, uint64(len(dumped)))), m.fields(dumped)
-	for tag := own.word(); elf.DynTag(tag) != elf.DT_NULL; tag = own.word() {
-		value, otherTag, other := own.word(), theirs.word(), theirs.word()
+	for tag := own.Word(); elf.DynTag(tag) != elf.DT_NULL; tag = own.Word() {
+		value, otherTag, other := own.Word(), theirs.Word(), theirs.Word()
 		c.Add(tag == otherTag && (other == value || other == m.Arch().Wrap(value+bias) || elf.DynTag(tag) == elf.DT_DEBUG))
 	}
 }
@@ -98,8 +98,8 @@ func (m *image) compareDynamic(memory crash.Memory, bias uint64, c *object.Compa
 func (m *image) compareRelocations(memory crash.Memory, bias uint64, c *object.Comparison) {
 	count := min(m.tags()[elf.DT_RELACOUNT], comparedRelocations) // the relative ones come first
 	entries := m.tagged(elf.DT_RELA, count*m.bySize(12, 24))
-	for r := m.fields(m.readFrom(entries, 0, make([]byte, entries.Size()))); len(r.data) > 0; {
-		address, _, addend := r.word(), r.word(), r.word()
+	for r := m.fields(m.problems.ReadAll(entries)); len(r.Data) > 0; {
+		address, _, addend := r.Word(), r.Word(), r.Word()
 		if value, ok := crash.ReadUint(memory, address+bias, m.Arch().PointerSize()); ok && address >= m.protected.Start && address < m.protected.End {
 			c.Add(value == m.Arch().Wrap(addend+bias))
 		}

@@ -25,11 +25,11 @@ func Open(source object.Source) ([]object.Object, error) {
 	case m.kind != elf.ET_EXEC && m.kind != elf.ET_DYN && m.kind != elf.ET_REL:
 		return nil, message.ELFNotModule.Say()
 	case m.kind == elf.ET_REL && !m.isKernel() && !m.isLinuxModule() && !m.IsSplit() && !m.IsSupplement():
-		return nil, m.Damage().Or(message.ELFObject.With(message.Args{message.File: m.name}))
+		return nil, m.Damage().Or(message.ELFObject.With(message.Args{message.File: m.problems.File}))
 	}
 	m.id = crash.BuildID(m.buildID())
-	m.soname, m.richness = sync.OnceValue(m.readSONAME), sync.OnceValue(m.readRichness)
-	m.kernels, m.checksum = sync.OnceValue(m.embeddedKernels), sync.OnceValue(m.readChecksum)
+	m.soname, m.richness = sync.OnceValue(m.readSONAME), sync.OnceValue(m.readContents)
+	m.kernels, m.checksum = sync.OnceValue(m.embeddedKernels), sync.OnceValue(func() uint32 { return m.problems.Checksum(m.reader) })
 	m.linkage, m.tables = sync.OnceValue(m.newLinkage), sync.OnceValue(m.unwindTables)
 	m.bytes = sync.OnceValue(func() *io.SectionReader { return cached(m.reader) })
 	m.head = nil // a build tree has thousands of files that are never looked at again
@@ -44,19 +44,13 @@ func (m *image) Contents() crash.Contents { return m.richness() }
 func (m *image) Embedded() []object.Guest { return m.kernels() }
 func (m *image) Checksum() uint32         { return m.checksum() }
 
-func (m *image) readRichness() crash.Contents {
-	switch {
-	case m.hasDebug(".debug_info"):
-		return crash.HasLines
-	case m.HasAllSymbols():
-		return crash.HasNames
-	}
-	return crash.HasExports
+func (m *image) readContents() crash.Contents {
+	return object.ContentsOf(m.hasDebug(".debug_info"), m.HasAllSymbols())
 }
 
 func (m *image) Damage() message.Message {
 	m.sections()
-	return m.problemSoFar()
+	return m.problems.First()
 }
 
 func (m *image) Layout() object.Layout {

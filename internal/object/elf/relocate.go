@@ -4,6 +4,8 @@ import (
 	"debug/elf"
 	"io"
 	"iter"
+
+	"epitaph/internal/object"
 )
 
 const tagWithAddends, sectionWithAddends = elf.DT_RELA, elf.SHT_RELA //nolint:misspell // ELF's own word
@@ -22,8 +24,8 @@ func (m *image) relocations(table *io.SectionReader, addends bool) iter.Seq[relo
 	return func(yield func(relocation) bool) {
 		for data := range m.records(table, int(size)) {
 			c := m.fields(data)
-			place, info := c.word(), c.word()
-			r := relocation{place: place, addend: c.word(), symbol: elf.R_SYM32(uint32(info)), kind: elf.R_TYPE32(uint32(info))}
+			place, info := c.Word(), c.Word()
+			r := relocation{place: place, addend: c.Word(), symbol: elf.R_SYM32(uint32(info)), kind: elf.R_TYPE32(uint32(info))}
 			if m.wide {
 				r.symbol, r.kind = elf.R_SYM64(info), elf.R_TYPE64(info)
 			}
@@ -47,7 +49,7 @@ func placeCode(sections []section) {
 			s.moved = alignUp(next, max(1, s.align))
 			s.address = s.moved
 		}
-		next = max(next, endOf(s.address, s.size))
+		next = max(next, object.EndOf(s.address, s.size))
 	}
 }
 
@@ -75,7 +77,7 @@ func (m *image) relocated(target *section, contents *io.SectionReader) *io.Secti
 		return nil
 	}
 	addresses := m.symbolAddresses()
-	data := m.readFrom(contents, 0, make([]byte, contents.Size()))
+	data := m.problems.ReadAll(contents)
 	apply := m.applyModuleRelocation
 	if m.isKernel() {
 		apply = m.applyKernelRelocation
@@ -83,11 +85,11 @@ func (m *image) relocated(target *section, contents *io.SectionReader) *io.Secti
 	for r := range m.relocations(m.slice(table.offset, table.size), table.kind == sectionWithAddends) {
 		if int(r.symbol) >= len(addresses) || r.place > uint64(len(data)) ||
 			!apply(data[r.place:], r.kind, addresses[r.symbol]+r.addend) {
-			m.damaged("term.relocations", nil)
+			m.problems.Damaged("term.relocations")
 			return nil // half applied, the section would give wrong lines
 		}
 	}
-	return inMemory(data)
+	return object.InMemory(data)
 }
 
 func (m *image) symbolAddresses() (addresses []uint64) {

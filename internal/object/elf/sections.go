@@ -1,7 +1,6 @@
 package elf
 
 import (
-	"bytes"
 	"debug/elf"
 	"encoding/binary"
 	"io"
@@ -11,6 +10,7 @@ import (
 
 	"epitaph/internal/dwarf"
 	"epitaph/internal/inflate"
+	"epitaph/internal/object"
 )
 
 type section struct {
@@ -60,14 +60,14 @@ func (m *image) readSectionTable() []section {
 		return nil
 	}
 	if table.entrySize != size {
-		m.damaged("term.section-headers", nil)
+		m.problems.Damaged("term.section-headers")
 		return nil
 	}
 	if table.count == 0 { // too many for the header: the first entry has the count
 		table.count = max(1, m.parseSection(m.read(table.offset, size)).size)
 	}
 	if table.count > maxSections {
-		m.pastLimit(maxSections, "term.sections")
+		m.problems.PastLimit(maxSections, "term.sections")
 		return nil
 	}
 	data := m.read(table.offset, table.count*size)
@@ -84,9 +84,9 @@ func (m *image) readSectionTable() []section {
 
 func (m *image) parseSection(data []byte) (s section) {
 	c := m.fields(data)
-	s.nameOffset, s.kind, s.flags = c.u32(), elf.SectionType(c.u32()), elf.SectionFlag(c.word())
-	s.address, s.offset, s.size = c.word(), c.word(), c.word()
-	s.link, s.info, s.align, s.entrySize = c.u32(), c.u32(), c.word(), c.word()
+	s.nameOffset, s.kind, s.flags = c.U32(), elf.SectionType(c.U32()), elf.SectionFlag(c.Word())
+	s.address, s.offset, s.size = c.Word(), c.Word(), c.Word()
+	s.link, s.info, s.align, s.entrySize = c.U32(), c.U32(), c.Word(), c.Word()
 	return s
 }
 
@@ -99,7 +99,7 @@ func (m *image) nameSections(sections []section) {
 		return
 	}
 	if index >= uint64(len(sections)) || sections[index].kind != elf.SHT_STRTAB {
-		m.damaged("term.section-names", nil)
+		m.problems.Damaged("term.section-names")
 		return
 	}
 	offsets := make([]uint32, len(sections))
@@ -141,12 +141,7 @@ func (m *image) hasDebug(name string) bool {
 }
 
 // DWARF offers the file's debug sections to the DWARF reader.
-func (m *image) DWARF() *dwarf.Object {
-	return &dwarf.Object{Order: m.order, Section: func(name string) *io.SectionReader {
-		open, _ := m.debug.LoadOrStore(name, sync.OnceValue(func() *io.SectionReader { return m.openDebug(name) }))
-		return open.(func() *io.SectionReader)()
-	}}
-}
+func (m *image) DWARF() *dwarf.Object { return m.debug() }
 
 func (m *image) openDebug(name string) *io.SectionReader {
 	var parts []section
@@ -171,21 +166,17 @@ func (m *image) joined(parts []section) *io.SectionReader {
 		if part == nil || !m.canLoad(int64(len(whole))+part.Size()) {
 			break
 		}
-		whole = append(whole, m.readFrom(part, 0, make([]byte, part.Size()))...)
+		whole = append(whole, m.problems.ReadAll(part)...)
 	}
-	return inMemory(whole)
+	return object.InMemory(whole)
 }
 
 // canLoad reports whether a section may be held whole.
 func (m *image) canLoad(size int64) bool {
 	if size > maxLoadedSize {
-		m.pastLimit(maxLoadedSize, "term.whole-section")
+		m.problems.PastLimit(maxLoadedSize, "term.whole-section")
 	}
 	return size <= maxLoadedSize
-}
-
-func inMemory(data []byte) *io.SectionReader {
-	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))
 }
 
 // compressionFormats maps ch_type.
@@ -199,11 +190,11 @@ func (m *image) contents(s *section) *io.SectionReader {
 	case s.flags&elf.SHF_COMPRESSED != 0:
 		headerSize = m.bySize(12, 24)
 		c := m.fields(m.read(s.offset, headerSize))
-		format = compressionFormats[elf.CompressionType(c.u32())]
+		format = compressionFormats[elf.CompressionType(c.U32())]
 		if m.wide {
-			c.u32() // reserved
+			c.U32() // reserved
 		}
-		size = c.word()
+		size = c.Word()
 	case strings.HasPrefix(s.name, ".zdebug"): // "ZLIB", then the size, always big-endian
 		headerSize = 12
 		if header := m.read(s.offset, headerSize); len(header) == 12 && string(header[:4]) == "ZLIB" {
@@ -214,7 +205,7 @@ func (m *image) contents(s *section) *io.SectionReader {
 	}
 	packed := m.slice(s.offset+headerSize, s.size-min(s.size, headerSize))
 	if format == "" || size > max(bulkSize, uint64(packed.Size())*maxInflateRate) {
-		m.damaged("term.compressed-sections", nil)
+		m.problems.Damaged("term.compressed-sections")
 		return nil
 	}
 	r := &inflating{bytes: m.inflater(format, packed, int64(size)), size: int64(size)}

@@ -2,7 +2,6 @@ package elf
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"sort"
 )
@@ -19,9 +18,6 @@ type span struct {
 	indirect bool
 	unsized  bool
 }
-
-// endOf is start+size, kept from wrapping round.
-func endOf(start, size uint64) uint64 { return start + min(size, math.MaxUint64-start) }
 
 // spans is sorted by start. Of those that start together, the preferred one is last.
 type spans []span

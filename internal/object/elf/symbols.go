@@ -118,7 +118,7 @@ func (t *symtab) span(raw rawSymbol) span {
 	if raw.isFunction() && (t.machine == elf.EM_ARM || t.machine == elf.EM_MIPS) {
 		s.start, s.thumb = raw.value&^1, raw.value&1 != 0
 	}
-	s.end = endOf(s.start, raw.size)
+	s.end = object.EndOf(s.start, raw.size)
 	return s
 }
 

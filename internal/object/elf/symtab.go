@@ -61,12 +61,12 @@ func (m *image) miniImage() *image {
 	}
 	data, err := io.ReadAll(io.NewSectionReader(m.inflater(inflate.XZ, m.slice(s.offset, s.size), maxLoadedSize), 0, maxLoadedSize+1))
 	if err != nil {
-		m.damaged("term.mini-debug-info", err)
+		m.problems.DamagedBy("term.mini-debug-info", err)
 		return nil
 	}
-	inner, err := newImage(m.name, inMemory(data), data, m.inflater)
+	inner, err := newImage(m.problems.File, object.InMemory(data), data, m.inflater)
 	if err != nil {
-		m.damaged("term.mini-debug-info", nil)
+		m.problems.Damaged("term.mini-debug-info")
 		return nil
 	}
 	return inner
@@ -79,8 +79,8 @@ func (m *image) miniDebugInfo() *symtab {
 		return nil
 	}
 	table := inner.symtab()
-	if inner.problemSoFar().Key != "" {
-		m.damaged("term.mini-debug-info", nil)
+	if inner.problems.First().Key != "" {
+		m.problems.Damaged("term.mini-debug-info")
 	}
 	return table
 }
@@ -89,7 +89,7 @@ func (m *image) miniDebugInfo() *symtab {
 func (m *image) openSymtab(s *section) *symtab {
 	sections := m.sections()
 	if s.link >= uint64(len(sections)) || sections[s.link].kind != elf.SHT_STRTAB || s.entrySize != m.symbolSize() {
-		m.damaged("term.symbol-table", nil)
+		m.problems.Damaged("term.symbol-table")
 		return nil
 	}
 	entries, names := m.contents(s), m.contents(&sections[s.link])
@@ -98,7 +98,7 @@ func (m *image) openSymtab(s *section) *symtab {
 	}
 	t := &symtab{image: m, entries: entries, names: names}
 	if t.count() > maxSymbols {
-		m.pastLimit(maxSymbols, "term.symbols")
+		m.problems.PastLimit(maxSymbols, "term.symbols")
 		return nil
 	}
 	return t
@@ -122,7 +122,7 @@ func (m *image) records(table *io.SectionReader, size int) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		buffer := make([]byte, min(table.Size(), int64(bulkSize/size*size)))
 		for offset := int64(0); offset < table.Size(); offset += int64(len(buffer)) {
-			data := m.readFrom(table, offset, buffer)
+			data := m.problems.Read(table, offset, buffer)
 			if len(data) == 0 {
 				return
 			}
@@ -145,7 +145,7 @@ func (t *symtab) parse(b []byte) rawSymbol {
 
 // nameOf returns the name of the symbol with that index.
 func (t *symtab) nameOf(index uint64) string {
-	data := t.readFrom(t.entries, int64(index*t.symbolSize()), make([]byte, t.symbolSize()))
+	data := t.problems.Read(t.entries, int64(index*t.symbolSize()), make([]byte, t.symbolSize()))
 	if uint64(len(data)) < t.symbolSize() {
 		return ""
 	}
@@ -187,7 +187,7 @@ func (m *image) readRun(table *io.SectionReader, offsets []uint32, run []int32, 
 	first, last := int64(offsets[run[0]]), int64(offsets[run[len(run)-1]])
 	var data []byte
 	for _, tail := range []int64{object.HeadSize, maxNameLength} {
-		data = m.readFrom(table, first, make([]byte, max(0, min(last+tail, table.Size())-first)))
+		data = m.problems.Read(table, first, make([]byte, max(0, min(last+tail, table.Size())-first)))
 		if last-first >= int64(len(data)) || bytes.IndexByte(data[last-first:], 0) >= 0 {
 			break
 		}

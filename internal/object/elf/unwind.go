@@ -2,7 +2,6 @@ package elf
 
 import (
 	"encoding/binary"
-	"errors"
 	"io"
 	"sync"
 
@@ -10,21 +9,14 @@ import (
 	"epitaph/internal/object"
 )
 
-// unwindTable is one of a file's tables.
-type unwindTable interface {
-	object.Unwinder
-	object.RuleLister
-}
-
-// unwindTables opens each table when those before it have had no rule. Each may give nil.
-func (m *image) unwindTables() []func() unwindTable {
+func (m *image) unwindTables() object.UnwindTables {
 	if m.order != binary.ByteOrder(binary.LittleEndian) {
 		return nil
 	}
-	return []func() unwindTable{
+	return object.UnwindTables{
 		sync.OnceValue(m.ehFrame),
 		sync.OnceValue(m.debugFrame),
-		sync.OnceValue(func() unwindTable { // Android keeps arm32's .debug_frame there
+		sync.OnceValue(func() object.UnwindTable { // Android keeps arm32's .debug_frame there
 			if inner := m.miniImage(); inner != nil {
 				return inner.debugFrame()
 			}
@@ -52,10 +44,10 @@ func (m *image) loadedPart(name string, segment object.Range) (part cfi.Section)
 	return part
 }
 
-func (m *image) ehFrame() unwindTable {
+func (m *image) ehFrame() object.UnwindTable {
 	header, whole := m.loadedPart(".eh_frame_hdr", m.ehFrameHeader), object.Range{}
 	if address, ok := cfi.FramesAddress(m.Arch(), header); ok {
-		whole = object.Range{Start: address, End: endOf(address, maxLoadedSize)}
+		whole = object.Range{Start: address, End: object.EndOf(address, maxLoadedSize)}
 	}
 	if frames := m.loadedPart(".eh_frame", whole); frames.Reader != nil {
 		return cfi.EHFrame(m.Arch(), frames, header)
@@ -63,7 +55,7 @@ func (m *image) ehFrame() unwindTable {
 	return nil
 }
 
-func (m *image) debugFrame() unwindTable {
+func (m *image) debugFrame() object.UnwindTable {
 	if frames := m.DWARF().Section(".debug_frame"); frames != nil {
 		return cfi.DebugFrame(m.Arch(), cached(frames))
 	}
@@ -71,32 +63,7 @@ func (m *image) debugFrame() unwindTable {
 }
 
 // Step implements object.Unwinder.
-func (m *image) Step(callee *object.Callee) (object.Caller, error) {
-	failure := object.ErrNoRule
-	for _, open := range m.tables() {
-		if open() == nil {
-			continue
-		}
-		switch caller, err := open().Step(callee); {
-		case errors.Is(err, object.ErrBadRule):
-			failure = err
-		case !errors.Is(err, object.ErrNoRule):
-			return caller, err
-		}
-	}
-	return object.Caller{}, failure
-}
+func (m *image) Step(callee *object.Callee) (object.Caller, error) { return m.tables().Step(callee) }
 
 // UnwindRules implements object.RuleLister.
-func (m *image) UnwindRules(yield func(object.FunctionRules) bool) {
-	for _, open := range m.tables() {
-		if open() == nil {
-			continue
-		}
-		for function := range open().UnwindRules {
-			if !yield(function) {
-				return
-			}
-		}
-	}
-}
+func (m *image) UnwindRules(yield func(object.FunctionRules) bool) { m.tables().UnwindRules(yield) }

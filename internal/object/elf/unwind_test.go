@@ -21,7 +21,7 @@ func FuzzUnwindTables(f *testing.F) {
 		if !Is(data) {
 			return
 		}
-		objects, err := Open(object.Source{Reader: inMemory(data), Head: data[:min(len(data), object.HeadSize)], Inflater: inflate.Native})
+		objects, err := Open(object.Source{Reader: object.InMemory(data), Head: data[:min(len(data), object.HeadSize)], Inflater: inflate.Native})
 		if err != nil {
 			return
 		}

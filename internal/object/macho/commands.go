@@ -44,15 +44,15 @@ type sectionHeader struct {
 func (s *sectionHeader) isCode() bool { return s.flags&hasInstructions != 0 && s.size > 0 }
 
 func (s *sectionHeader) addresses() object.Range {
-	return object.Range{Start: s.address, End: extent{s.address, s.size}.end()}
+	return object.Range{Start: s.address, End: object.EndOf(s.address, s.size)}
 }
 
 func (m *image) readCommands(data []byte, count uint64) {
 	for ; count > 0; count-- {
-		header := fields{data: data}
-		kind, size := header.u32(), header.u32()
+		header := object.Fields{Data: data}
+		kind, size := header.U32(), header.U32()
 		if size < 8 || size > uint64(len(data)) {
-			m.damaged("term.load-commands")
+			m.problems.Damaged("term.load-commands")
 			m.commandsLost = true
 			return
 		}
@@ -62,52 +62,52 @@ func (m *image) readCommands(data []byte, count uint64) {
 }
 
 func (m *image) readCommand(kind uint64, command []byte) {
-	f := fields{data: command[8:], wide: kind == lcSegment64}
+	f := object.Fields{Data: command[8:], Wide: kind == lcSegment64}
 	switch kind {
 	case lcSegment, lcSegment64:
 		m.readSegment(f)
 	case lcUUID:
-		m.id = crash.UUID(hex.EncodeToString(f.take(16)))
+		m.id = crash.UUID(hex.EncodeToString(f.Take(16)))
 	case lcSymtab:
-		m.symbolTable = extent{f.u32(), f.u32() * m.symbolSize()}
-		m.strings = extent{f.u32(), f.u32()}
+		m.symbolTable = extent{f.U32(), f.U32() * m.symbolSize()}
+		m.strings = extent{f.U32(), f.U32()}
 		m.require(m.symbolTable)
 		m.require(m.strings)
 	case lcDysymtab:
-		f.u32()
-		m.localSymbols, m.hasDysymtab = f.u32(), true
-		f.take(10 * 4)
-		m.indirectSymbols = extent{f.u32(), f.u32() * 4}
+		f.U32()
+		m.localSymbols, m.hasDysymtab = f.U32(), true
+		f.Take(10 * 4)
+		m.indirectSymbols = extent{f.U32(), f.U32() * 4}
 	case lcFunctionStarts:
-		m.functionStarts = extent{f.u32(), f.u32()}
+		m.functionStarts = extent{f.U32(), f.U32()}
 	case lcIDDylib:
-		m.installName = cString(command[min(f.u32(), uint64(len(command))):])
+		m.installName = cString(command[min(f.U32(), uint64(len(command))):])
 	case lcEncryptionInfo, lcEncryptionInfo64:
-		f.take(8)
-		m.encrypted = f.u32() != 0
+		f.Take(8)
+		m.encrypted = f.U32() != 0
 	}
 }
 
-func (m *image) readSegment(f fields) {
-	name := cString(f.take(nameSize))
-	segment := object.Segment{Address: f.word(), Size: f.word(), FileOffset: f.word(), FileSize: f.word()}
-	f.u32() // the most that it may be given
-	protection, count := f.u32(), f.u32()
-	f.u32() // flags
+func (m *image) readSegment(f object.Fields) {
+	name := cString(f.Take(nameSize))
+	segment := object.Segment{Address: f.Word(), Size: f.Word(), FileOffset: f.Word(), FileSize: f.Word()}
+	f.U32() // the most that it may be given
+	protection, count := f.U32(), f.U32()
+	f.U32() // flags
 	segment.Executable = protection&protExecute != 0
 	// __LINKEDIT is not alike in a binary and its dSYM, and nothing points into it.
 	if name != "__PAGEZERO" && name != "__DWARF" && name != "__LINKEDIT" && segment.Size > 0 {
 		m.segments = append(m.segments, segment)
 	}
 	m.require(extent{segment.FileOffset, segment.FileSize})
-	for ; count > 0 && len(f.data) > 0; count-- {
-		s := sectionHeader{name: cString(f.take(nameSize))}
-		f.take(nameSize)
-		s.address, s.size, s.offset = f.word(), f.word(), f.u32()
-		f.take(3 * 4) // its alignment and relocations
-		s.flags, s.firstStub, s.stubSize = f.u32(), f.u32(), f.u32()
-		if f.wide {
-			f.u32()
+	for ; count > 0 && len(f.Data) > 0; count-- {
+		s := sectionHeader{name: cString(f.Take(nameSize))}
+		f.Take(nameSize)
+		s.address, s.size, s.offset = f.Word(), f.Word(), f.U32()
+		f.Take(3 * 4) // its alignment and relocations
+		s.flags, s.firstStub, s.stubSize = f.U32(), f.U32(), f.U32()
+		if f.Wide {
+			f.U32()
 		}
 		// A section's offset has 32 bits, and wraps round in a dSYM of over 4 GiB. Its segment's has 64.
 		if whole := segment.FileOffset + s.address - segment.Address; uint64(uint32(whole)) == s.offset && s.offset != 0 {
@@ -141,30 +141,4 @@ func (m *image) debugSection(name string) (s *sectionHeader, compressed bool) {
 func cString(data []byte) string {
 	text, _, _ := bytes.Cut(data, []byte{0})
 	return string(text)
-}
-
-// fields reads a structure's fields in order. Past the end they are zero.
-type fields struct {
-	data []byte
-	wide bool
-}
-
-func (f *fields) take(n int) []byte {
-	if len(f.data) < n {
-		f.data = nil
-		return make([]byte, n)
-	}
-	field := f.data[:n]
-	f.data = f.data[n:]
-	return field
-}
-
-func (f *fields) u32() uint64 { return uint64(le.Uint32(f.take(4))) }
-
-// word reads an address, an offset or a size.
-func (f *fields) word() uint64 {
-	if f.wide {
-		return le.Uint64(f.take(8))
-	}
-	return f.u32()
 }

@@ -31,10 +31,10 @@ func (m *image) openCompact() *compactTable {
 		return nil
 	}
 	t := &compactTable{image: m, data: section(m.bytes(), s.extent), start: m.segments[0].Address}
-	header := fields{data: m.read(t.data, extent{0, 28})}
-	version, common := header.u32(), extent{header.u32(), min(header.u32(), maxEncodings) * 4}
-	header.take(8) // the personalities
-	index := extent{header.u32(), min(header.u32(), maxUnwindPages) * indexEntrySize}
+	header := object.Fields{Data: m.read(t.data, extent{0, 28})}
+	version, common := header.U32(), extent{header.U32(), min(header.U32(), maxEncodings) * 4}
+	header.Take(8) // the personalities
+	index := extent{header.U32(), min(header.U32(), maxUnwindPages) * indexEntrySize}
 	if version != 1 {
 		return nil
 	}
@@ -55,21 +55,23 @@ func (t *compactTable) page(i int) []compactEntry {
 	if len(data) < 12 {
 		return nil
 	}
-	from := func(field int) fields { return fields{data: data[min(int(le.Uint16(data[field:])), len(data)):]} }
-	kind, list, own := le.Uint32(data), from(4), from(8).data
+	from := func(field int) object.Fields {
+		return object.Fields{Data: data[min(int(le.Uint16(data[field:])), len(data)):]}
+	}
+	kind, list, own := le.Uint32(data), from(4), from(8).Data
 	var entries []compactEntry
-	for count := le.Uint16(data[6:]); count > 0 && len(list.data) > 0; count-- {
+	for count := le.Uint16(data[6:]); count > 0 && len(list.Data) > 0; count-- {
 		var e compactEntry
-		switch word := list.u32(); kind {
+		switch word := list.U32(); kind {
 		case regular:
-			e.Start, e.encoding = t.start+word, uint32(list.u32())
+			e.Start, e.encoding = t.start+word, uint32(list.U32())
 		case compressed:
 			encodings, at := t.common, int(word>>24)*4
 			if at >= len(encodings) {
 				encodings, at = own, at-len(encodings)
 			}
-			encoding := fields{data: encodings[min(at, len(encodings)):]}
-			e.Start, e.encoding = t.pageStart(i)+word&0xffffff, uint32(encoding.u32())
+			encoding := object.Fields{Data: encodings[min(at, len(encodings)):]}
+			e.Start, e.encoding = t.pageStart(i)+word&0xffffff, uint32(encoding.U32())
 		default:
 			return nil
 		}

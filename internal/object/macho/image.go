@@ -3,11 +3,9 @@ package macho
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
 	"sync"
-	"sync/atomic"
 
 	"epitaph/internal/arch"
 	"epitaph/internal/blockcache"
@@ -27,7 +25,7 @@ const (
 
 // image is one slice. All that its load commands say is read as it opens.
 type image struct {
-	name     string
+	problems object.Problems
 	reader   *io.SectionReader
 	inflater inflate.Inflater
 
@@ -47,17 +45,16 @@ type image struct {
 
 	bytes        func() *io.SectionReader // for many small reads
 	unwindTables func() unwindTables
-	debug        sync.Map // a section's name -> func() *io.SectionReader
-	problem      atomic.Pointer[message.Message]
+	debug        *dwarf.Object
 }
 
 func newImage(name string, r *io.SectionReader, head []byte, inflater inflate.Inflater) (*image, error) {
-	f := fields{data: head}
-	magic := f.u32()
-	m := &image{name: name, reader: r, inflater: inflater, wide: magic == magic64}
-	m.cpu, _, m.fileType = f.u32(), f.u32(), f.u32()
-	count, commands := f.u32(), extent{28, f.u32()}
-	m.flags = f.u32()
+	f := object.Fields{Data: head}
+	magic := f.U32()
+	m := &image{problems: object.Problems{File: name}, reader: r, inflater: inflater, wide: magic == magic64}
+	m.cpu, _, m.fileType = f.U32(), f.U32(), f.U32()
+	count, commands := f.U32(), extent{28, f.U32()}
+	m.flags = f.U32()
 	if m.wide {
 		commands.offset += 4
 	}
@@ -80,7 +77,7 @@ func newImage(name string, r *io.SectionReader, head []byte, inflater inflate.In
 		m.readCommands(m.read(m.reader, commands), count)
 	}
 	m.bytes = sync.OnceValue(func() *io.SectionReader { return blockcache.New(r, cachedBlocks).Section() })
-	m.unwindTables = sync.OnceValue(m.openUnwindTables)
+	m.unwindTables, m.debug = sync.OnceValue(m.openUnwindTables), object.DWARFOf(le, m.openDebug)
 	return m, nil
 }
 
@@ -106,13 +103,8 @@ func (m *image) Arch() arch.Arch {
 }
 
 func (m *image) Contents() crash.Contents {
-	switch info, _ := m.debugSection(".debug_info"); {
-	case info != nil:
-		return crash.HasLines
-	case m.HasAllSymbols():
-		return crash.HasNames
-	}
-	return crash.HasExports
+	info, _ := m.debugSection(".debug_info")
+	return object.ContentsOf(info != nil, m.HasAllSymbols())
 }
 
 func (m *image) Layout() object.Layout {
@@ -149,12 +141,7 @@ func (m *image) Code(address uint64, n int) []byte {
 }
 
 // DWARF offers the file's debug sections to the DWARF reader.
-func (m *image) DWARF() *dwarf.Object {
-	return &dwarf.Object{Order: le, Section: func(name string) *io.SectionReader {
-		open, _ := m.debug.LoadOrStore(name, sync.OnceValue(func() *io.SectionReader { return m.openDebug(name) }))
-		return open.(func() *io.SectionReader)()
-	}}
-}
+func (m *image) DWARF() *dwarf.Object { return m.debug }
 
 func (m *image) openDebug(name string) *io.SectionReader {
 	s, compressed := m.debugSection(name)
@@ -168,7 +155,7 @@ func (m *image) openDebug(name string) *io.SectionReader {
 	header := m.read(m.reader, extent{s.offset, min(s.size, headerSize)})
 	packed := section(m.reader, extent{s.offset + headerSize, s.size - min(s.size, headerSize)})
 	if len(header) < headerSize || string(header[:4]) != "ZLIB" || binary.BigEndian.Uint64(header[4:]) > uint64(packed.Size())*maxInflateRate {
-		m.damaged("term.compressed-sections")
+		m.problems.Damaged("term.compressed-sections")
 		return nil
 	}
 	size := int64(binary.BigEndian.Uint64(header[4:]))
@@ -177,35 +164,15 @@ func (m *image) openDebug(name string) *io.SectionReader {
 
 // read returns as much of a run of bytes as the file has. The caller bounds its size.
 func (m *image) read(from *io.SectionReader, e extent) []byte {
-	r := section(from, e)
-	data := make([]byte, r.Size())
-	n, err := r.ReadAt(data, 0)
-	if n < len(data) && !errors.Is(err, io.EOF) {
-		m.report(message.SymbolFileUnreadable, message.Args{message.Cause: err})
-	}
-	return data[:n]
+	return m.problems.ReadAll(section(from, e))
 }
 
 // Damage returns the first problem that reading has met.
-func (m *image) Damage() message.Message {
-	if problem := m.problem.Load(); problem != nil {
-		return *problem
-	}
-	return message.Message{}
-}
-
-func (m *image) report(sentence message.Key, args message.Args) {
-	args[message.File] = m.name
-	m.problem.CompareAndSwap(nil, new(sentence.With(args)))
-}
-
-func (m *image) damaged(part message.Key) {
-	m.report(message.ELFDamaged, message.Args{message.Term: part})
-}
+func (m *image) Damage() message.Message { return m.problems.First() }
 
 // require notes that the file is truncated if it lacks some of a run of bytes.
 func (m *image) require(e extent) {
 	if e.size > 0 && e.end() > uint64(m.reader.Size()) {
-		m.report(message.ELFTruncated, message.Args{message.Count: m.reader.Size(), message.OtherCount: e.end()})
+		m.problems.Truncated(m.reader.Size(), e.end())
 	}
 }

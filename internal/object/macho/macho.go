@@ -87,11 +87,9 @@ func fatSlices(head []byte) (slices []extent) {
 // extent is a run of the file's bytes.
 type extent struct{ offset, size uint64 }
 
-func (e extent) end() uint64 { return e.offset + min(e.size, ^e.offset) }
+func (e extent) end() uint64 { return object.EndOf(e.offset, e.size) }
 
 // section returns as much of a run of bytes as r has.
 func section(r *io.SectionReader, e extent) *io.SectionReader {
-	end := uint64(r.Size())
-	offset := min(e.offset, end)
-	return io.NewSectionReader(r, int64(offset), int64(min(e.size, end-offset)))
+	return object.Slice(r, e.offset, e.size)
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"epitaph/internal/message"
 	"epitaph/internal/object"
 )
 
@@ -48,19 +47,19 @@ func (m *image) HasAllSymbols() bool {
 func (m *image) readEntries() (entries []entry) {
 	size := m.symbolSize()
 	if m.symbolTable.size/size > maxSymbols {
-		m.report(message.SymbolFileLimit, message.Args{message.Count: maxSymbols, message.Term: message.Key("term.symbols")})
+		m.problems.PastLimit(maxSymbols, "term.symbols")
 		return nil
 	}
 	var index uint32
 	for done := uint64(0); done < m.symbolTable.size; done += bulkSize {
 		data := m.read(m.reader, extent{m.symbolTable.offset + done, min(bulkSize, m.symbolTable.size-done)})
 		for ; uint64(len(data)) >= size; data, index = data[size:], index+1 {
-			kind, number, value := data[4], int(data[5])-1, fields{data[8:], m.wide}
+			kind, number, value := data[4], int(data[5])-1, object.Fields{Data: data[8:], Wide: m.wide}
 			if kind&stabMask != 0 || kind&kindMask != inSection || number < 0 || number >= len(m.sections) {
 				continue
 			}
 			// __mh_execute_header is said to be in __text, and lies before it.
-			if s, address := &m.sections[number], value.word(); s.isCode() && address-s.address < s.size {
+			if s, address := &m.sections[number], value.Word(); s.isCode() && address-s.address < s.size {
 				entries = append(entries, entry{address, le.Uint32(data), index, le.Uint16(data[6:])&thumbDefinition != 0})
 			}
 		}
@@ -192,8 +191,7 @@ func (s *symbols) sizeBefore(next int) (size uint64, unsized bool) {
 func (s *symbols) Functions() (functions []object.Symbol) {
 	entries, names := s.entries(), s.names()
 	if names.Size() <= maxLoadedSize { // the names are in no order, and all are wanted
-		whole := s.read(s.reader, s.strings)
-		names = io.NewSectionReader(bytes.NewReader(whole), 0, int64(len(whole)))
+		names = object.InMemory(s.read(s.reader, s.strings))
 	}
 	for next := 1; next <= len(entries); next++ {
 		if next < len(entries) && entries[next].address == entries[next-1].address {
@@ -230,11 +228,11 @@ func (m *image) indirectName(index uint64) string {
 	if index >= m.indirectSymbols.size/4 {
 		return ""
 	}
-	slot := fields{data: m.read(m.bytes(), extent{m.indirectSymbols.offset + 4*index, 4})}
-	offset := slot.u32() * m.symbolSize()
+	slot := object.Fields{Data: m.read(m.bytes(), extent{m.indirectSymbols.offset + 4*index, 4})}
+	offset := slot.U32() * m.symbolSize()
 	if offset >= m.symbolTable.size { // as are INDIRECT_SYMBOL_LOCAL and INDIRECT_SYMBOL_ABS
 		return ""
 	}
-	symbol := fields{data: m.read(m.bytes(), extent{m.symbolTable.offset + offset, 4})}
-	return m.nameAt(m.names(), uint32(symbol.u32()))
+	symbol := object.Fields{Data: m.read(m.bytes(), extent{m.symbolTable.offset + offset, 4})}
+	return m.nameAt(m.names(), uint32(symbol.U32()))
 }

@@ -15,9 +15,10 @@ import (
 
 // unwindTables are a file's tables. Any may be nil: a dSYM has no compact one.
 type unwindTables struct {
-	compact             *compactTable
-	ehFrame, debugFrame *cfi.Table
-	starts              func() []uint64
+	compact *compactTable
+	ehFrame *cfi.Table
+	frames  object.UnwindTables // that, and __debug_frame
+	starts  func() []uint64
 }
 
 // hasBytes is false for the sections of which a dSYM keeps only the header.
@@ -28,9 +29,10 @@ func (m *image) openUnwindTables() (t unwindTables) {
 	// On 32-bit x86 Apple numbers esp and ebp the other way round there.
 	if s := m.section("__eh_frame"); s != nil && m.hasBytes(s) && m.Arch() != arch.X86 {
 		t.ehFrame = cfi.EHFrame(m.Arch(), cfi.Section{Reader: section(m.bytes(), s.extent), Address: s.address}, cfi.Section{})
+		t.frames = append(t.frames, func() object.UnwindTable { return t.ehFrame })
 	}
 	if s := m.section("__debug_frame"); s != nil {
-		t.debugFrame = cfi.DebugFrame(m.Arch(), section(m.bytes(), s.extent))
+		t.frames = append(t.frames, sync.OnceValue(func() object.UnwindTable { return cfi.DebugFrame(m.Arch(), section(m.bytes(), s.extent)) }))
 	}
 	return t
 }
@@ -49,15 +51,7 @@ func (m *image) Step(callee *object.Callee) (object.Caller, error) {
 			return m.ruleAtPC(rule, callee).apply(callee)
 		}
 	}
-	for _, table := range []*cfi.Table{t.ehFrame, t.debugFrame} {
-		if table == nil {
-			continue
-		}
-		if caller, err := table.Step(callee); !errors.Is(err, object.ErrNoRule) {
-			return caller, err
-		}
-	}
-	return object.Caller{}, object.ErrNoRule
+	return t.frames.Step(callee)
 }
 
 func (m *image) ruleAtPC(body frameRule, callee *object.Callee) frameRule {
@@ -135,14 +129,5 @@ func (m *image) UnwindRules(yield func(object.FunctionRules) bool) {
 			}
 		}
 	}
-	for _, table := range []*cfi.Table{t.ehFrame, t.debugFrame} {
-		if table == nil {
-			continue
-		}
-		for function := range table.UnwindRules {
-			if !yield(function) {
-				return
-			}
-		}
-	}
+	t.frames.UnwindRules(yield)
 }

@@ -5,7 +5,7 @@ import (
 	"io"
 	"sync"
 
-	"epitaph/internal/message"
+	"epitaph/internal/object"
 	"epitaph/internal/object/coff"
 )
 
@@ -13,7 +13,7 @@ import (
 
 type container struct {
 	reader    *io.SectionReader
-	problems  *coff.Problems
+	problems  *object.Problems
 	blockSize uint32
 	// directory has the count of streams, their sizes, and then their lists of blocks, which start at lists.
 	directory coff.Record
@@ -21,11 +21,11 @@ type container struct {
 }
 
 // openContainer returns nil if the directory cannot be read, and problems says why.
-func openContainer(reader *io.SectionReader, head coff.Record, problems *coff.Problems) *container {
+func openContainer(reader *io.SectionReader, head coff.Record, problems *object.Problems) *container {
 	const headerSize, minBlock, maxBlock = 52, 512, 64 << 10
 	c := &container{reader: reader, problems: problems, blockSize: head.U32(32)}
 	if size := max(headerSize, int64(c.blockSize)*int64(head.U32(40))); size > reader.Size() {
-		problems.Truncated(reader.Size(), size)
+		problems.Truncated(reader.Size(), uint64(size))
 	}
 	size := head.U32(44)
 	if c.blockSize < minBlock || c.blockSize > maxBlock || c.blockSize&(c.blockSize-1) != 0 || int64(size) > min(reader.Size(), maxStreamSize) {
@@ -84,7 +84,7 @@ func (s *stream) read(offset, size uint32) coff.Record {
 		return nil
 	}
 	if size = min(size, s.size-offset); size > maxStreamSize {
-		s.problems.Note(message.SymbolFileLimit, message.Args{message.Count: maxStreamSize, message.Term: message.Key("term.whole-section")})
+		s.problems.PastLimit(maxStreamSize, "term.whole-section")
 		return nil
 	}
 	data := make([]byte, size)
@@ -101,7 +101,7 @@ func (s *stream) read(offset, size uint32) coff.Record {
 			return data[:done]
 		default:
 			if n, err := s.reader.ReadAt(part, at); n < len(part) {
-				s.problems.Note(message.SymbolFileUnreadable, message.Args{message.Cause: err})
+				s.problems.Unreadable(err)
 				return data[:done]
 			}
 		}

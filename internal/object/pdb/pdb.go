@@ -54,7 +54,7 @@ func Open(source object.Source) ([]object.Object, error) {
 	case !bytes.HasPrefix(source.Head, []byte(magic)):
 		return nil, message.PDBTooOld.With(name)
 	}
-	problems := &coff.Problems{File: source.Name}
+	problems := &object.Problems{File: source.Name}
 	c := openContainer(source.Reader, source.Head, problems)
 	if c == nil {
 		return nil, problems.First()

@@ -44,18 +44,13 @@ func (m *image) section(name string) *coff.Section {
 	return nil
 }
 
-type unwindTable interface {
-	object.Unwinder
-	object.RuleLister
-}
-
 // openEHFrame finds what MinGW unwinds by on x86. A linker may cut the section's name to eight bytes.
-func (m *image) openEHFrame() unwindTable {
+func (m *image) openEHFrame() object.UnwindTable {
 	s := cmp.Or(m.section(".eh_frame"), m.section(".eh_fram"))
 	if s == nil || m.arch != arch.X86 {
 		return nil
 	}
-	frames := io.NewSectionReader(m.bytes(), int64(s.FileOffset), max(0, min(int64(s.FileSize), m.reader.Size()-int64(s.FileOffset))))
+	frames := object.Slice(m.bytes(), uint64(s.FileOffset), uint64(s.FileSize))
 	return cfi.EHFrame(m.arch, cfi.Section{Reader: frames, Address: m.base + uint64(s.RVA)}, cfi.Section{})
 }
 
@@ -66,6 +61,6 @@ func (m *image) DWARF() *dwarf.Object {
 		if s == nil {
 			return nil
 		}
-		return io.NewSectionReader(m.reader, int64(s.FileOffset), max(0, min(int64(s.FileSize), m.reader.Size()-int64(s.FileOffset))))
+		return object.Slice(m.reader, uint64(s.FileOffset), uint64(s.FileSize))
 	}}
 }

@@ -4,7 +4,6 @@ package pe
 
 import (
 	"bytes"
-	"hash/crc32"
 	"io"
 	"slices"
 	"sync"
@@ -35,7 +34,7 @@ const (
 type image struct {
 	reader   *io.SectionReader
 	bytes    func() *io.SectionReader // the same, for small reads
-	problems coff.Problems
+	problems object.Problems
 
 	arch        arch.Arch
 	id          crash.ModuleID
@@ -48,7 +47,7 @@ type image struct {
 	longNames func() []string // of the sections
 	symbols   func() *symbols
 	checksum  func() uint32
-	ehFrame   func() unwindTable // may give nil
+	ehFrame   func() object.UnwindTable // may give nil
 }
 
 const newHeaderField = 0x3c
@@ -60,12 +59,12 @@ func Is(head []byte) bool {
 
 // Open reads a file's headers and its id.
 func Open(source object.Source) ([]object.Object, error) {
-	m := &image{reader: source.Reader, problems: coff.Problems{File: source.Name}}
+	m := &image{reader: source.Reader, problems: object.Problems{File: source.Name}}
 	m.bytes = sync.OnceValue(func() *io.SectionReader { return blockcache.New(m.reader, cachedBlocks).Section() })
 	if err := m.readHeaders(source.Head); !err.IsZero() {
 		return nil, err
 	}
-	m.longNames, m.symbols, m.checksum = sync.OnceValue(m.readLongNames), sync.OnceValue(m.readSymbols), sync.OnceValue(m.readChecksum)
+	m.longNames, m.symbols, m.checksum = sync.OnceValue(m.readLongNames), sync.OnceValue(m.readSymbols), sync.OnceValue(func() uint32 { return m.problems.Checksum(m.reader) })
 	m.ehFrame = sync.OnceValue(m.openEHFrame)
 	return []object.Object{m}, nil
 }
@@ -106,7 +105,7 @@ func (m *image) readHeaders(head coff.Record) message.Message {
 		}
 	}
 	if end > m.reader.Size() {
-		m.problems.Truncated(m.reader.Size(), end)
+		m.problems.Truncated(m.reader.Size(), uint64(end))
 	}
 	m.id = m.readCodeView()
 	m.id.Code = crash.CodeID(header.U32(8), optional.U32(56))
@@ -142,18 +141,13 @@ func (m *image) readCodeView() crash.ModuleID {
 // read returns what the file has of some bytes, and notes it if that is not all.
 func (m *image) read(from *io.SectionReader, offset, size uint32) coff.Record {
 	if size > maxTableSize {
-		m.problems.Note(message.SymbolFileLimit, message.Args{message.Count: maxTableSize, message.Term: message.Key("term.whole-section")})
+		m.problems.PastLimit(maxTableSize, "term.whole-section")
 		return nil
 	}
 	if end := int64(offset) + int64(size); end > from.Size() {
-		m.problems.Truncated(from.Size(), end)
+		m.problems.Truncated(from.Size(), uint64(end))
 	}
-	data := make([]byte, max(0, min(int64(size), from.Size()-int64(offset))))
-	n, err := from.ReadAt(data, int64(offset))
-	if n < len(data) {
-		m.problems.Note(message.SymbolFileUnreadable, message.Args{message.Cause: err})
-	}
-	return data[:n]
+	return m.problems.ReadAll(object.Slice(from, uint64(offset), uint64(size)))
 }
 
 // loaded returns up to size bytes of the image, as far as the end of their section.
@@ -204,13 +198,7 @@ func (m *image) ModuleName() string {
 }
 
 func (m *image) Contents() crash.Contents {
-	switch {
-	case m.section(".debug_info") != nil:
-		return crash.HasLines
-	case m.HasAllSymbols():
-		return crash.HasNames
-	}
-	return crash.HasExports
+	return object.ContentsOf(m.section(".debug_info") != nil, m.HasAllSymbols())
 }
 
 // HasCode is false for what objcopy --only-keep-debug makes.
@@ -240,10 +228,4 @@ func (m *image) DebugLink() (checksum uint32, ok bool) {
 	}
 	link := m.at(s.RVA, maxNameSize)
 	return link.U32(uint32(len(link.Text(0))+4) &^ 3), true
-}
-
-func (m *image) readChecksum() uint32 {
-	sum := crc32.NewIEEE()
-	_, _ = io.CopyBuffer(sum, io.NewSectionReader(m.reader, 0, m.reader.Size()), make([]byte, 1<<20)) // a short read gives a sum that links nothing
-	return sum.Sum32()
 }

@@ -11,7 +11,6 @@ import (
 	"io"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"epitaph/internal/arch"
 	"epitaph/internal/blockcache"
@@ -47,14 +46,13 @@ type section struct {
 }
 
 type module struct {
-	name      string
+	problems  object.Problems
 	reader    *io.SectionReader
 	bytes     func() *io.SectionReader // for many small reads
 	sections  []section
 	code      section
 	id        crash.ModuleID
 	functions func() *functions
-	problem   atomic.Pointer[message.Message]
 }
 
 // Is reports whether a file starts as WebAssembly does.
@@ -62,13 +60,13 @@ func Is(head []byte) bool { return bytes.HasPrefix(head, []byte(magic)) }
 
 // Open lists a module's sections.
 func Open(source object.Source) ([]object.Object, error) {
-	m := &module{name: source.Name, reader: source.Reader}
+	m := &module{problems: object.Problems{File: source.Name}, reader: source.Reader}
 	if !bytes.HasPrefix(source.Head, []byte(magic+coreVersion)) {
-		return nil, message.WasmNotCore.With(message.Args{message.File: m.name})
+		return nil, message.WasmNotCore.With(message.Args{message.File: source.Name})
 	}
 	m.readSections()
 	if m.code.id != codeSection {
-		return nil, m.Damage().Or(message.WasmHasNoCode.With(message.Args{message.File: m.name}))
+		return nil, m.Damage().Or(message.WasmHasNoCode.With(message.Args{message.File: source.Name}))
 	}
 	if r := m.custom("build_id"); r != nil {
 		m.id = crash.BuildID(hex.EncodeToString([]byte(newCursor(r).name())))
@@ -117,21 +115,14 @@ func (m *module) section(id byte, name string) *io.SectionReader {
 
 func (m *module) custom(name string) *io.SectionReader { return m.section(customSection, name) }
 
-func (m *module) damaged() {
-	m.problem.Store(new(message.WasmDamaged.With(message.Args{message.File: m.name})))
-}
+func (m *module) damaged() { m.problems.Note(message.WasmDamaged.Say()) }
 
 func (m *module) ID() crash.ModuleID  { return m.id }
 func (m *module) Arch() arch.Arch     { return arch.Wasm }
 func (m *module) HasCode() bool       { return true }
 func (m *module) HasAllSymbols() bool { return m.custom("name") != nil }
 
-func (m *module) Damage() message.Message {
-	if problem := m.problem.Load(); problem != nil {
-		return *problem
-	}
-	return message.Message{}
-}
+func (m *module) Damage() message.Message { return m.problems.First() }
 
 // ModuleName is the first entry of the name section, which wasm-ld sets to the name of its output.
 func (m *module) ModuleName() string {
@@ -144,13 +135,7 @@ func (m *module) ModuleName() string {
 }
 
 func (m *module) Contents() crash.Contents {
-	switch {
-	case m.custom(".debug_info") != nil:
-		return crash.HasLines
-	case m.HasAllSymbols():
-		return crash.HasNames
-	}
-	return crash.HasExports
+	return object.ContentsOf(m.custom(".debug_info") != nil, m.HasAllSymbols())
 }
 
 // Layout leaves the count of functions out of the code, since older linkers point what they discard at 0.
