@@ -93,9 +93,17 @@ func ModuleAndOffset(f *crash.Frame) string {
 	case f.IsRelative():
 		return strings.TrimPrefix(f.ModuleAndOrigin()+"+"+f.Address.String(), "+")
 	case f.FileAddress.Valid:
-		return WithModule(f, f.FileAddress.String())
+		return WithModule(f, Offset(f).String())
 	}
 	return f.Module
+}
+
+// Offset is the address that was looked up, as the platform's tools print it after the module's name.
+func Offset(f *crash.Frame) crash.Addr {
+	if f.Fit == nil || !f.FileAddress.Valid {
+		return f.FileAddress
+	}
+	return crash.At(f.FileAddress.Value - f.Fit.ImageBase)
 }
 
 // WithModule puts a frame's module, if it has one, before an offset.

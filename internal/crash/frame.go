@@ -95,6 +95,8 @@ type Fit struct {
 	Module *Module
 	// Address is the file's address of what the log printed, so not stepped back.
 	Address Addr
+	// ImageBase is the base that a PE prefers. Address includes it, and the offsets that Windows prints do not.
+	ImageBase uint64
 	// Role is Exact also where only the code shows that a signal interrupted the frame.
 	Role     FrameRole
 	Entry    string

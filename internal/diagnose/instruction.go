@@ -34,7 +34,7 @@ func (s *scene) aboutInstruction(kind string, wording message.Finding, args mess
 	all := s.withInstruction(blame.SpotOf(s.ownSite()).Args())
 	maps.Copy(all, args)
 	if s.site != nil {
-		all[message.Module], all[message.Offset] = cmp.Or(s.site.Module, crash.ModuleOfKey(s.site.Library)), s.site.FileAddress
+		all[message.Module], all[message.Offset] = cmp.Or(s.site.Module, crash.ModuleOfKey(s.site.Library)), blame.Offset(s.site)
 	}
 	return s.finding(kind, wording, all, append([]message.Message{message.AtPC.With(all), s.codeEvidence()}, evidence...)...)
 }

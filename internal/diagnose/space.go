@@ -79,7 +79,7 @@ func (s *scene) callerIn(stack *crash.Stack) (blame.Spot, bool) {
 func (a *addressSpace) codeAt(address uint64) (blame.Spot, bool) {
 	for _, lib := range a.loaded {
 		if relative := address - lib.bias; lib.InCode(relative) {
-			return blame.SpotAmong(lib.Lookup([]uint64{relative})[0].Locations, fmt.Sprintf("%s+%#x", lib.module, relative)), true
+			return blame.SpotAmong(lib.Lookup([]uint64{relative})[0].Locations, fmt.Sprintf("%s+%#x", lib.module, relative-lib.Layout().ImageBase())), true
 		}
 	}
 	if m := a.mappingAt(address); m != nil && m.IsExecutable() && isLibraryPath(m.Path) {

@@ -129,7 +129,7 @@ func stableAddress(frame *crash.Frame) string {
 	}
 	// A PE's addresses include a base that its PDB does not know.
 	if frame.FileAddress.Valid && (!relative || !platform.IsWindowsFrame(frame)) {
-		address, relative = frame.FileAddress.Value, true
+		address, relative = blame.Offset(frame).Value, true
 	}
 	// Logs step back into a call by 1 or by 4 bytes.
 	if !frame.IsExact() {

@@ -105,7 +105,7 @@ func (cand *candidate) record(pf *placedFrame, f check) (points int) {
 		return 0
 	}
 	if cand.misfits++; !cand.refused() {
-		args := message.Args{message.File: cand.file.Name, message.Module: pf.observed.group.Key, message.Offset: crash.At(pf.address)}
+		args := message.Args{message.File: cand.file.Name, message.Module: pf.observed.group.Key, message.Offset: crash.At(pf.address - cand.Layout().ImageBase())}
 		maps.Copy(args, f.args)
 		cand.against = f.misfit.With(args)
 	}

@@ -94,7 +94,7 @@ func (m *matcher) fit(o *observedFrame) *crash.Fit {
 		return &crash.Fit{Module: g.Module, Status: pf.status, Reason: pf.reason}
 	}
 	base := crash.Known(o.frame.Address.Value-pf.address+g.accepted.Layout().Start(), pf.from != "")
-	fit := &crash.Fit{Module: g.Module, Address: crash.At(pf.address), Role: pf.role, Base: base, BaseFrom: pf.from, Reason: pf.doubt}
+	fit := &crash.Fit{Module: g.Module, Address: crash.At(pf.address), ImageBase: g.accepted.Layout().ImageBase(), Role: pf.role, Base: base, BaseFrom: pf.from, Reason: pf.doubt}
 	if pf.role == beforeExact {
 		fit.Address, fit.Role = crash.At(g.accepted.lookupAddress(pf)), crash.Exact
 	}

@@ -33,6 +33,14 @@ func (l Layout) Start() uint64 {
 	return arch.PageStart(l.Segments[0].Address)
 }
 
+// ImageBase returns what Windows leaves out of an address when it prints a module and an offset.
+func (l Layout) ImageBase() uint64 {
+	if l.IsPE {
+		return l.Start()
+	}
+	return 0
+}
+
 // Maps reports whether an address is in the module at all, code or data.
 func (l Layout) Maps(address uint64) bool {
 	return slices.ContainsFunc(l.Segments, func(s Segment) bool { return address-s.Address < s.Size })

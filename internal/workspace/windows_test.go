@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"epitaph/internal/blame"
 	"epitaph/internal/crash"
 	"epitaph/internal/fixture"
 )
@@ -99,6 +100,24 @@ func TestWindowsLogsFindTheirFiles(t *testing.T) {
 		}
 		if got := tideLines(reportOn(log, dropOf("symbols.zip", exported(t, w, ExportOptions{Format: SymbolBundle})))); got != want {
 			t.Errorf("a bundle gives %q, want %q", got, want)
+		}
+	}
+}
+
+func TestWindowsOffsetsLeaveOutTheImageBase(t *testing.T) {
+	b := buildTide(t, tideSource, 1700000000)
+	illegal := b.log("ExceptionAddress: 00007ffc9a341000\nExceptionCode: c000001d\nSTACK_TEXT:", func(_ int, offset uint64) string {
+		return fmt.Sprintf("0000008d`41dfe6b0 00007ffa`b4b31f9f tide+%#x", offset)
+	})
+	if said := fmt.Sprint(reportOn(illegal, b.dll).Crashes[0].Findings[0].Evidence); !strings.Contains(said, "+0x1000") {
+		t.Errorf("the evidence is %s", said)
+	}
+	absolute := reportOn(b.log("", func(_ int, offset uint64) string {
+		return fmt.Sprintf(" \ttide.dll!%016x()\tUnknown", 0x7ffc_9a34_0000+offset)
+	}), b.dll).Crashes[0]
+	for i, offset := range b.offsets {
+		if got, want := blame.ModuleAndOffset(&absolute.CrashedStack().Frames[i]), fmt.Sprintf("tide.dll+%#x", offset-uint64(min(i, 1))); got != want {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }
