@@ -147,6 +147,22 @@ func TestWindowsFrameData(t *testing.T) {
 	}
 }
 
+// lldb's "process save-core" writes the pc as the exception's address, and leaves the system's version uninitialized.
+func TestAMinidumpOfLLDBs(t *testing.T) {
+	const pc = 0x401010
+	for perms, want := range map[string]crash.Addr{"r-xp": {}, "rw-p": crash.At(pc)} {
+		var d minidump
+		d.stream(7, uint16(9), make([]byte, 6), uint32(2453144960), 32766, 0, 0x8201, make([]byte, 32))
+		registers := d.add(context(func(name string) uint64 { return map[string]uint64{"rip": pc}[name] }))
+		d.stream(3, 1, 7, make([]byte, 36), registers)
+		d.stream(6, 7, 0, 11, 0, uint64(0), uint64(pc), make([]byte, 128), registers)
+		d.stream(0x47670009, []byte("00401000-00402000 "+perms+" 00001000 08:01 7 /opt/harbour\n"))
+		if c := unwound(t, dropOf("linux.dmp", d.bytes())); c.Signal != "SIGSEGV" || c.FaultAddress != want || c.OSVersion != "" {
+			t.Errorf("with the pc in %s: %s at %s, version %q", perms, c.Signal, c.FaultAddress, c.OSVersion)
+		}
+	}
+}
+
 // smallCore has one thread of x86-64 whose frame pointer leads to itself, and one mapped file.
 func smallCore() []byte {
 	const code, stack = uint64(0x400000), uint64(0x7000)

@@ -70,6 +70,7 @@ func Read(file dump.File) (*crash.Crash, error) {
 	r.readThreads()
 	r.readModules()
 	r.readMaps()
+	r.dropPCAsFault()
 	r.readProcess()
 	r.readAnnotations()
 	r.readMemory()
@@ -156,7 +157,7 @@ func (r *reader) isApple() bool { return platform.AppleSystem(r.OS) != "" }
 func (r *reader) isLinux() bool { return r.OS == linux || r.OS == platform.Android }
 
 func (r *reader) readSystem() error {
-	const leastSize = 28
+	const leastSize, maxMajor = 28, 1000
 	info := r.stream(systemInfo)
 	if len(info) < leastSize {
 		dump.Damaged(r.Crash, "term.dump-system")
@@ -165,7 +166,8 @@ func (r *reader) readSystem() error {
 	if r.ABI, r.OS = processors[info.Uint(0, 2)], systems[info.U32(20)]; r.ABI == "" {
 		return message.DumpOtherCPU.Say()
 	}
-	if major := info.U32(8); major != 0 && r.OS != platform.Android { // whose numbers are its kernel's
+	// Android's numbers are its kernel's, and lldb leaves them uninitialized.
+	if major := info.U32(8); major != 0 && major < maxMajor && r.OS != platform.Android {
 		r.OSVersion = fmt.Sprintf("%d.%d.%d", major, info.U32(12), info.U32(16))
 	}
 	// Crashpad starts this text with the fingerprint: "google/oriole/oriole:14/UP1A.231005.007/10754064:user/release-keys".

@@ -75,6 +75,16 @@ func (r *reader) readThreads() {
 	}
 }
 
+// dropPCAsFault forgets a fault address that cannot be one. lldb writes the pc there and no signal code, which would read as a wild jump.
+func (r *reader) dropPCAsFault() {
+	if !r.isLinux() || r.SignalCode != "" || len(r.Stacks) == 0 || r.FaultAddress != r.Stacks[0].PC() {
+		return
+	}
+	if slices.ContainsFunc(r.Mappings, func(m crash.Mapping) bool { return m.Holds(r.FaultAddress.Value) && m.IsExecutable() }) {
+		r.FaultAddress = crash.Addr{}
+	}
+}
+
 // setException reads a MINIDUMP_EXCEPTION, whose fields each system fills in its own way.
 func (r *reader) setException(stream dump.Record) {
 	// The codes of a dump that a program asked for: Breakpad's on Linux, and Crashpad's on Windows.
