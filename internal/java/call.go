@@ -77,7 +77,7 @@ func parseName(name string) (Call, bool) {
 }
 
 // scriptExtensions are those of other languages, whose frames have the same shape.
-const scriptExtensions = ".py .js .mjs .ts .ets .cs .dart .lua .rb .go .rs .swift .c .cc .cpp .cxx .h .hpp "
+const scriptExtensions = ".py .js .cjs .mjs .ts .ets .cs .dart .lua .rb .go .rs .swift .c .cc .cpp .cxx .h .hpp "
 
 // setPlace reads "Dial.java:12)". A file's name may hold colons and brackets.
 func (c *Call) setPlace(text string) bool {
@@ -97,8 +97,9 @@ func (c *Call) setPlace(text string) bool {
 
 // isScriptPlace takes what stands before a place's last number. In a script's, that number may be a column.
 func isScriptPlace(file string) bool {
-	extension, _, _ := strings.Cut(path.Ext(file), ":")
-	return strings.Contains(file, "/") || strings.HasPrefix(file, "node:") || len(extension) > 1 && strings.Contains(scriptExtensions, extension+" ")
+	unnumbered, extension := strings.TrimRight(file, "0123456789"), path.Ext(file)
+	hasLine := unnumbered != file && strings.HasSuffix(unnumbered, ":")
+	return hasLine || strings.Contains(file, "/") || len(extension) > 1 && strings.Contains(scriptExtensions, extension+" ")
 }
 
 const nativeMethod = "Native Method"

@@ -21,6 +21,8 @@ func TestParseFrame(t *testing.T) {
 		"Tiles.trim (tiles.py:41)":                                  "",
 		"Tiles.Load () <0x00012>":                                   "",
 		"Object.run (node:internal/main:17:47)":                     "",
+		"Tiles.trim (REPL1:1:5)":                                    "",
+		"Tiles.trim (<anonymous>:3:9)":                              "",
 		"Tiles.Load(Int32)":                                         "",
 		"Tiles.Load()":                                              "",
 		"tile::Cache::evict(bool)":                                  "",

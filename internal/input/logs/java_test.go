@@ -60,6 +60,7 @@ func TestJavaExceptions(t *testing.T) {
 		"Crashlytics' console": {"Fatal Exception: a.e\nno tile\na.b.c (SourceFile:12)\n", "crashed a.e: no tile\n a.b.c(SourceFile:12)\n"},
 		"Logback":              {"Could not draw: java.io.IOException\n\tat a.b.c(B.java:1) ~[atlas.jar:1.0]\n", "crashed java.io.IOException\n a.b.c(B.java:1)\n"},
 		"no stack":             {tagged("AndroidRuntime", "FATAL EXCEPTION: main\njava.lang.OutOfMemoryError: full"), "crashed java.lang.OutOfMemoryError: full\n"},
+		"prose":                {"7 Fatal Exception: There was one, and nothing handled it.\n", ""},
 		"a suppressed cause": {
 			"a.e: one\ntwo\n\tat a.b.c(B.java:1)\n\tSuppressed: a.f\n\t\tat a.b.d(B.java:2)\n\tCaused by: a.g\n\t\t... 1 more\nCaused by: a.h\n\t... 1 more\n",
 			"crashed a.e: one\ntwo\n a.b.c(B.java:1)\nsuppressed a.f\n a.b.d(B.java:2)\nsuppressed a.g\ncause a.h\n",

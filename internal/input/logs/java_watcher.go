@@ -194,6 +194,7 @@ func (w *javaWatcher) endIf(test func(*javaTrace) bool) {
 		t.ended = true
 		switch {
 		case t.discard || len(t.Stacks) == 0 || t.frames < 2 && t.Message == "":
+		case t.frames == 0 && !strings.Contains(t.Stacks[0].Thrown.Class, "."): // Node's manual: "Uncaught Fatal Exception: There was an…"
 		case t.fatal:
 			t.complete()
 			w.ended = append(w.ended, t.draft)
