@@ -238,6 +238,17 @@ func TestFollowingSeesARebuild(t *testing.T) {
 	}
 }
 
+func TestPassingThroughTakesAJavaCrashsLines(t *testing.T) {
+	const logged, foreign, after = "W System.err: java.io.IOException: merely logged", "I ActivityManager: Showing crash dialog", "E AndroidRuntime: leaving"
+	log := string(fixture.Read(t, "../../retrace/testdata/logcat.txt")) + "05-19 14:22:08.418  4821  4821 " + after + "\n"
+	o := epitaph(log, "-sym", exampleLibrary, "--pass-through")
+	for text, want := range map[string]int{logged: 1, foreign: 1, after: 1, "E AndroidRuntime": 1, "MapActivity.onCreate(": 1, "Crash: Java": 1} {
+		if got := strings.Count(o.stdout, text); got != want {
+			t.Errorf("%q is there %d times, want %d:\n%s", text, got, want, o.stdout)
+		}
+	}
+}
+
 func TestPassingThroughKeepsTheOtherLines(t *testing.T) {
 	const before, after = "05-19 14:22:08.001   77   77 I App: \x1b[1mstarting\x1b[0m\n\nbacktrace:\n", "05-19 14:22:09.001   77   77 I App: again\n"
 	o := epitaph(before+logcat(string(fixture.Read(t, exampleLog)))+after, "-sym", exampleLibrary, "--pass-through")

@@ -52,7 +52,7 @@ type reader struct {
 func readLines(next func() savedLine, yield func(*crash.Crash) bool, pass func(line string)) {
 	var others *passer
 	if pass != nil {
-		others = &passer{pass: pass, held: map[*draft][]string{}}
+		others = &passer{pass: pass, held: map[*draft][]*heldLine{}}
 		next, yield = others.watch(next, yield)
 	}
 	r := reader{source: &source{nextSaved: next}, yield: yield, seen: map[string]bool{}}
