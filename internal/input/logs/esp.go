@@ -23,7 +23,7 @@ var espDialect = dialect{
 
 var (
 	// Guru Meditation Error: Core 1 panic'ed (StoreProhibited). Exception was unhandled.
-	espPanic        = expect(`Guru Meditation Error: Core (\d) panic'ed \(([^()]*)\)`)
+	espPanic        = expect(`Guru Meditation Error: Core (\d) panic['’]ed \(([^()]*)\)`)
 	espBacktrace    = expect(`Backtrace: ?0x[0-9a-fA-F]{8}:0x[0-9a-fA-F]{8}.*`)
 	espPair         = expect(`0x([0-9a-fA-F]{8}):0x[0-9a-fA-F]{8}`)
 	espRegisterDump = expect(`\bCore (\d) register dump:`)
@@ -78,7 +78,7 @@ func (e *esp) read(l *line) response {
 	if m := espPanic.match(text); m != nil {
 		e.fatal = true
 		e.begin(crash.Stack{Title: "Core " + m[1], Crashed: true})
-		e.addCause(m[0])
+		e.addCause(strings.ReplaceAll(m[0], "’", "'"))
 		return taken
 	}
 	if m := espMessage.match(text); m != nil {

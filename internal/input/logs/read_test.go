@@ -130,6 +130,16 @@ func FuzzRead(f *testing.F) {
 	})
 }
 
+func TestHeadersThatAnEditorTouched(t *testing.T) {
+	for name, change := range map[string]func(string) string{
+		"esp32-backtrace": replacing("'", "’"), "swift-backtrace": replacing(" ***\n", " *** (again)\n"),
+	} {
+		text := string(fixture.Read(t, "testdata/"+name+".txt"))
+		clean, got := readAll(t, text)[0], readAll(t, change(text))[0]
+		assertSame(t, name, []any{clean.Signal, clean.FaultAddress, clean.Causes}, []any{got.Signal, got.FaultAddress, got.Causes})
+	}
+}
+
 func TestSanitizerPathWithASpace(t *testing.T) {
 	for _, want := range [][2]string{
 		{"parse", "my app/a.c"}, {"tile::at(int) const", "my new app/src/a.cc"}, {"tile::at(int)", "/home/my app/a.cc"},

@@ -19,7 +19,7 @@ var swiftDialect = dialect{
 
 var (
 	swiftSignal  = expect(`\*\*\* Signal (\d+): Backtracing from 0x(HEX)`)
-	swiftCrashed = expect(`(?:\*\*\* )?Program crashed: (.*?)(?: at 0x(HEX))?(?: \*\*\*)?$`)
+	swiftCrashed = expect(`(?:\*\*\* )?Program crashed: (.*?)(?: at 0x(HEX))?(?: \*\*\*.*)?$`)
 	swiftThread  = expect(`^Thread (\d+)(?: "(.*)")?( crashed)?:$`)
 	// 2 [ra] 0x00005612b3c0a94d Store.flush(force:) + 316 in quilld at /src/Store.swift:88:7
 	swiftFrame = form("", `^(?P<number>\d+) (?:\[\w+\] )*(?:0x(?P<absolute>HEX)(?: (?P<symbol>.*?)(?: \+ (?P<offset>\d+))? in (?P<path>[^ ]+))?|`+
