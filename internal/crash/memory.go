@@ -1,7 +1,9 @@
 package crash
 
 import (
+	"cmp"
 	"io"
+	"slices"
 	"sort"
 	"strings"
 )
@@ -46,6 +48,11 @@ func (m *Mapping) IsExecutable() bool { return strings.Contains(m.Perms, "x") }
 // Holds reports whether an address lies in the mapping.
 func (m *Mapping) Holds(address uint64) bool {
 	return address >= m.Start.Value && address < m.End.Value
+}
+
+// SortMappings puts mappings in order of address, and keeps the order of those that start together.
+func SortMappings(mappings []Mapping) {
+	slices.SortStableFunc(mappings, func(a, b Mapping) int { return cmp.Compare(a.Start.Value, b.Start.Value) })
 }
 
 // MappingAt returns the index of the mapping that holds an address, or -1. They must be in order of address.

@@ -37,7 +37,7 @@ func (s *scene) abort() *crash.Finding {
 	switch s.Kind {
 	case platform.Abort:
 		if handler := platform.Ending.FirstIn(s.stack.Frames[:s.top]); handler != "" && len(machinery) == 0 {
-			return s.finding(crash.AbortFinding, message.HandlerAbort, message.Args{message.Quote: message.Excerpt(s.message())}, stoppedThrough(handler))
+			return s.finding(crash.AbortFinding, message.HandlerAbort, quoting(s.message()), stoppedThrough(handler))
 		}
 		// With no sign of a call to abort, it may be a watchdog's signal.
 		if !known && !callsAbort && s.crash.Message == "" && (s.Detail == platform.Killed || s.isWaiting()) {
@@ -73,7 +73,7 @@ func (s *scene) abort() *crash.Finding {
 	if len(evidence) == 0 {
 		evidence = append(evidence, quoted(message.ProcessSaid, s.message()))
 	}
-	args := message.Args{message.Quote: message.Excerpt(s.message())}
+	args := quoting(s.message())
 	if aborter := s.aborter(); wording == message.Abort && aborter != nil {
 		wording, args[message.OtherFunc] = message.AbortInside, blame.SpotOf(aborter).Function
 		if aborter.Module == "libart.so" {

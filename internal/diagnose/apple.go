@@ -90,7 +90,7 @@ func (s *scene) objectiveCException() *crash.Finding {
 	if s.crash.SignalCode != crash.UncaughtNSException && (!said && !isThrown || s.faulted(platform.BadAccess)) {
 		return nil
 	}
-	args := message.Args{message.Quote: message.Excerpt(s.message())}
+	args := quoting(s.message())
 	hasThrower := slices.ContainsFunc(s.machinery, func(f crash.Frame) bool { return f.Function() == "objc_exception_throw" })
 	if !hasThrower && (s.stack.Role != crash.Exception || s.blamed == nil) {
 		s.blamed = nil

@@ -36,5 +36,5 @@ func (s *scene) outOfMemory() *crash.Finding {
 	if through != "" {
 		all = append(all, stoppedThrough(through))
 	}
-	return s.finding(kindOutOfMemory, message.OutOfMemory, message.Args{message.Quote: message.Excerpt(said)}, all...)
+	return s.finding(kindOutOfMemory, message.OutOfMemory, quoting(said), all...)
 }

@@ -132,5 +132,7 @@ func quoted(sentence message.Key, text string) message.Message {
 	if text == "" {
 		return message.Message{}
 	}
-	return sentence.With(message.Args{message.Quote: message.Excerpt(text)})
+	return sentence.With(quoting(text))
 }
+
+func quoting(text string) message.Args { return message.Args{message.Quote: message.Excerpt(text)} }

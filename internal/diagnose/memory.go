@@ -79,7 +79,7 @@ func (s *scene) memoryError() *crash.Finding {
 	case containsAny(text, "Sanitizer: ", "runtime error: ") && !containsAny(text, signalReports...):
 		return s.memoryFinding(memoryReport{kind: kindSanitizer, wording: message.SanitizerReport}, lines)
 	case allocatorErrors.FirstIn(s.machinery) != "":
-		return s.finding(crash.AbortFinding, message.AllocatorAbort, message.Args{message.Quote: message.Excerpt(s.message())}, stoppedThrough(allocatorErrors.FirstIn(s.machinery)))
+		return s.finding(crash.AbortFinding, message.AllocatorAbort, quoting(s.message()), stoppedThrough(allocatorErrors.FirstIn(s.machinery)))
 	}
 	return nil
 }

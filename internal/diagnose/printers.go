@@ -128,7 +128,7 @@ func (s *scene) statedCause() *crash.Finding {
 		cause, ok = statedCause{kind: crash.AbortFinding, wording: message.GoPanic}, true
 	}
 	if ok {
-		return s.finding(cause.kind, cause.wording, message.Args{message.Quote: message.Excerpt(s.message())}, quoted(message.ProcessSaid, s.message()))
+		return s.finding(cause.kind, cause.wording, quoting(s.message()), quoted(message.ProcessSaid, s.message()))
 	}
 	if isTool && s.Is(platform.NoFault) {
 		return s.accessWithNoSignal()

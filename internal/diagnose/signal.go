@@ -28,7 +28,7 @@ func (s *scene) describeSignal() *crash.Finding {
 		evidence = append(evidence, quoted(message.ToolSaid, line))
 	}
 	if s.Is(platform.NoFault) && c.Message != "" {
-		return s.finding(kindError, message.ReportedError, message.Args{message.Quote: message.Excerpt(s.message())}, evidence...)
+		return s.finding(kindError, message.ReportedError, quoting(s.message()), evidence...)
 	}
 	if s.Is(platform.NoFault) {
 		return s.finding(crash.TraceFinding, message.NoSignal, nil, append(evidence, message.FrameCount.With(message.Args{message.Count: len(s.stack.Frames)}))...)

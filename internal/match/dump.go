@@ -64,13 +64,6 @@ func (all Calls) CheckCall(l *library.Library, returnAddress uint64, to library.
 	if !to.Elsewhere && (!to.Here || inStub) {
 		return library.PossibleCall
 	}
-	best := no
-	for _, call := range calls {
-		if call.Direct {
-			best = max(best, c.leadsTo(call.Target, callee{address: to.Address, elsewhere: to.Elsewhere, isNext: true}))
-		} else {
-			best = max(best, unknown)
-		}
-	}
+	best := c.anyLeadsTo(calls, callee{address: to.Address, elsewhere: to.Elsewhere, isNext: true})
 	return [...]library.CallVerdict{no: library.OtherCallee, unknown: library.PossibleCall, yes: library.ProvenCall}[best]
 }

@@ -161,14 +161,7 @@ func (cand *candidate) checkTargets(pf *placedFrame, calls []insn.Instruction) c
 	if !ok {
 		return check{points: 1}
 	}
-	best := no
-	for _, call := range calls {
-		if call.Direct {
-			best = max(best, cand.leadsTo(call.Target, goal))
-		} else {
-			best = max(best, unknown)
-		}
-	}
+	best := cand.anyLeadsTo(calls, goal)
 	above := cand.placeOf[pf.observed.above]
 	switch {
 	case best == yes:

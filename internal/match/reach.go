@@ -30,6 +30,19 @@ type callee struct {
 	isNext bool
 }
 
+// anyLeadsTo gives the best answer among the calls that may end at one address. An indirect one may lead anywhere.
+func (c *code) anyLeadsTo(calls []insn.Instruction, goal callee) answer {
+	best := no
+	for _, call := range calls {
+		if call.Direct {
+			best = max(best, c.leadsTo(call.Target, goal))
+		} else {
+			best = max(best, unknown)
+		}
+	}
+	return best
+}
+
 // leadsTo follows a call's target through PLT stubs and tail calls, which leave no frame.
 func (c *code) leadsTo(target uint64, goal callee) answer {
 	result := no

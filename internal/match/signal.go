@@ -1,10 +1,7 @@
 package match
 
 import (
-	"slices"
-
 	"epitaph/internal/crash"
-	"epitaph/internal/insn"
 	"epitaph/internal/platform"
 )
 
@@ -60,7 +57,7 @@ func (cand *candidate) isInterrupted(pf *placedFrame) bool {
 	}
 	// It follows a call, but one that had returned, since it cannot lead to the frame above.
 	goal, known := cand.calleeOf(pf)
-	return known && !slices.ContainsFunc(calls, func(call insn.Instruction) bool { return !call.Direct || cand.leadsTo(call.Target, goal) != no })
+	return known && cand.anyLeadsTo(calls, goal) == no
 }
 
 // followsHandler goes by the stack's shape where symbols come with no code. backtrace() is

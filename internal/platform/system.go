@@ -14,8 +14,12 @@ import (
 const (
 	Android   = "Android"
 	HarmonyOS = "HarmonyOS"
+	Linux     = "Linux"
 	Windows   = "Windows"
 )
+
+// IsLinux reports whether a system is Linux or Android.
+func IsLinux(system string) bool { return system == Linux || system == Android }
 
 // SystemOf also knows the logs that have no header to say so.
 func SystemOf(c *crash.Crash) string {

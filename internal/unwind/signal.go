@@ -60,7 +60,7 @@ func signalFrames(a arch.Arch) []signalFrame {
 	return nil
 }
 
-func (p *process) isLinux() bool { return p.crash.OS == "Linux" || p.crash.OS == platform.Android }
+func (p *process) isLinux() bool { return platform.IsLinux(p.crash.OS) }
 
 // isTrampoline reports whether the code at an address is at hand, and returns from a signal.
 func (p *process) isTrampoline(address uint64) bool {

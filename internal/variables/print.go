@@ -15,6 +15,7 @@ import (
 	"epitaph/internal/dwarf"
 	"epitaph/internal/dwarf/expr"
 	"epitaph/internal/names"
+	"epitaph/internal/platform"
 )
 
 // Limits on the text of one value.
@@ -170,7 +171,7 @@ func (p *printer) float(t *dwarf.Type, from source) (string, error) {
 	const bias, infinite = 16383, 0x7fff
 	significand := low
 	top, err := from.number(8, 2)
-	if !p.Arch().IsX86() || t.Name() != "long double" || p.crash.OS == "Android" && p.Arch() == arch.X8664 { // IEEE's quadruple, and not the x87's
+	if !p.Arch().IsX86() || t.Name() != "long double" || p.crash.OS == platform.Android && p.Arch() == arch.X8664 { // IEEE's quadruple, and not the x87's
 		var high uint64
 		high, err = from.number(8, 8)
 		top, significand = high>>48, min(high>>48&infinite, 1)<<63|high<<16>>1|low>>49

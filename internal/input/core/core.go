@@ -42,7 +42,7 @@ var machines = map[elf.Machine]arch.Arch{
 
 // Read reads a core's headers and notes. Its memory stays in the file. The error is a message.Message.
 func Read(file dump.File) (*crash.Crash, error) {
-	r := &reader{Crash: &crash.Crash{Dialect: crash.CoreDialect, OS: "Linux", Dump: dump.New()}, file: file, word: 4}
+	r := &reader{Crash: &crash.Crash{Dialect: crash.CoreDialect, OS: platform.Linux, Dump: dump.New()}, file: file, word: 4}
 	header := dump.Read(file, dump.Part{Size: 64})
 	if elf.Class(header.Uint(elf.EI_CLASS, 1)) == elf.ELFCLASS64 {
 		r.word = 8

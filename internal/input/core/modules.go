@@ -1,7 +1,6 @@
 package core
 
 import (
-	"cmp"
 	"io"
 	"slices"
 	"strings"
@@ -95,8 +94,7 @@ func (r *reader) findModules() {
 // mapMemory joins the segments, which have the permissions, with the files. gdb writes no segment for what it leaves out.
 func (r *reader) mapMemory() {
 	r.Mappings = slices.Clone(r.files)
-	byStart := func(a, b crash.Mapping) int { return cmp.Compare(a.Start.Value, b.Start.Value) }
-	slices.SortStableFunc(r.Mappings, byStart)
+	crash.SortMappings(r.Mappings)
 	var anonymous []crash.Mapping
 	for _, l := range r.loads {
 		if i := r.mappingAt(l.Address); i >= 0 {
@@ -106,7 +104,7 @@ func (r *reader) mapMemory() {
 		}
 	}
 	r.Mappings = append(r.Mappings, anonymous...)
-	slices.SortStableFunc(r.Mappings, byStart)
+	crash.SortMappings(r.Mappings)
 }
 
 func (r *reader) mappingAt(address uint64) int { return crash.MappingAt(r.Mappings, address) }

@@ -1,7 +1,6 @@
 package dump
 
 import (
-	"cmp"
 	"slices"
 
 	"epitaph/internal/crash"
@@ -32,9 +31,8 @@ func Finish(c *crash.Crash, file File, memory *Memory, needed uint64, cutShort m
 		}
 		return nil, message.DumpHasNoThread.With(reason)
 	}
-	byStart := func(a, b crash.Mapping) int { return cmp.Compare(a.Start.Value, b.Start.Value) }
-	slices.SortStableFunc(c.Mappings, byStart)
-	slices.SortStableFunc(c.Dump.Images, byStart)
+	crash.SortMappings(c.Mappings)
+	crash.SortMappings(c.Dump.Images)
 	c.Unwinder, c.Dump.Memory = crash.DumpUnwinder, memory
 	// After a jump into data, what lies at the pc is the user's.
 	pc := c.CrashedStack().PC().Value

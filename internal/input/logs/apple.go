@@ -170,7 +170,7 @@ func (a *apple) rejoin(start, rest string) bool {
 // readImage keeps the rows as text until the end, since they are long, and so are often wrapped.
 func (a *apple) readImage(l *line) bool {
 	text, width := l.text, len(a.lastRaw)-strings.LastIndexByte(a.lastRaw, '\n')-1
-	wasCut := slices.Contains([]int{80, 100, 120, 132}, width) // by a terminal
+	wasCut := slices.Contains(usualColumns, width) // by a terminal
 	if appleImageStart.in(text) {
 		if image, _ := parseAppleImage(text); !a.isSure && isForeignModule(image.name) || len(a.imageRows) >= maxMappings {
 			return false

@@ -7,6 +7,7 @@ import (
 
 	"epitaph/internal/arch"
 	"epitaph/internal/crash"
+	"epitaph/internal/platform"
 )
 
 // Dumps of all threads on Android: ANR traces from the device or Play Console,
@@ -135,7 +136,7 @@ func (a *art) readThreadLine(text string) bool {
 }
 
 func (a *art) finish() {
-	a.OS, a.PID = "Android", cmp.Or(a.PID, a.origin.pid)
+	a.OS, a.PID = platform.Android, cmp.Or(a.PID, a.origin.pid)
 	a.dropFalseNames(false)
 	contended := false
 	for i := range a.Stacks {

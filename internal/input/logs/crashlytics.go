@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"epitaph/internal/crash"
+	"epitaph/internal/platform"
 )
 
 // Firebase Crashlytics: its .txt export and text copied from its console.
@@ -149,6 +150,6 @@ func (c *crashlytics) readField(text string) bool {
 }
 
 func (c *crashlytics) finish() {
-	c.OS = "Android"
+	c.OS = platform.Android
 	c.dropFalseNames(true)
 }

@@ -66,7 +66,7 @@ func (d *dart) readHeader(text string) bool {
 	if m := dartThread.match(text); m != nil {
 		d.PID, d.stack().TID, d.stack().Title = decimal(m[1]), decimal(m[2]), m[3]
 	} else if m := dartTarget.match(text); m != nil {
-		d.OS, d.ABI = cmp.Or(map[string]string{"android": "Android", "linux": "Linux"}[m[1]], platform.AppleSystem(m[1])), arch.Named(m[2])
+		d.OS, d.ABI = cmp.Or(map[string]string{"android": platform.Android, "linux": platform.Linux}[m[1]], platform.AppleSystem(m[1])), arch.Named(m[2])
 	} else if m := dartBuildID.match(text); m != nil && len(d.units) < maxDetails {
 		d.units[cmp.Or(m[1], dartRootUnit)] = m[2]
 		d.addImage(m[3], m[2])

@@ -6,6 +6,7 @@ import (
 
 	"epitaph/internal/arch"
 	"epitaph/internal/crash"
+	"epitaph/internal/platform"
 )
 
 // The line that an x86 kernel logs when a process faults. Each is a crash of one frame.
@@ -119,4 +120,4 @@ func (d *dmesg) readMapping(text string) bool {
 	return true
 }
 
-func (d *dmesg) finish() { d.OS, d.fatal = "Linux", true }
+func (d *dmesg) finish() { d.OS, d.fatal = platform.Linux, true }

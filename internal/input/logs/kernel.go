@@ -181,7 +181,7 @@ func (k *kernel) readHeader(text string) (known bool) {
 }
 
 func (k *kernel) finish() {
-	k.OS, k.discard = "Linux", k.frames == 0 && len(k.Causes) == 0 || k.frames == 1 && !k.fatal
+	k.OS, k.discard = platform.Linux, k.frames == 0 && len(k.Causes) == 0 || k.frames == 1 && !k.fatal
 	k.firstStack().Title = cmp.Or(k.firstStack().Title, k.Process)
 	if k.firstStack().Register("rsp").Valid {
 		k.ABI = arch.X8664

@@ -65,12 +65,11 @@ var (
 		`(?:[cC]aught|[rR]eceived|[gG]ot|crashed with|[fF]atal|\),) signal:? (?:- signo:)?\(?` +
 		`(Segmentation fault|Aborted|Bus error|Illegal instruction|SIG(?:SEGV|ABRT|BUS|ILL|FPE|TRAP)|[4-8]|11)\b`)
 	announcedAddress = expect(`(?: addr:|at address )(0xHEX|\(nil\))`)
-	describedSignals = map[string]string{"Segmentation fault": "SIGSEGV", "Aborted": "SIGABRT", "Bus error": "SIGBUS", "Illegal instruction": "SIGILL"}
 )
 
 func readAnnouncedSignal(c *crash.Crash, text string) {
 	m := announcedSignal.match(text)
-	c.Signal = cmp.Or(describedSignals[m[1]+m[2]+m[3]], signalNumbered(m[3]), m[3])
+	c.Signal = cmp.Or(signalDescribed(m[1]+m[2]+m[3]), signalNumbered(m[3]), m[3])
 	if address := announcedAddress.match(text); address != nil {
 		setFaultAddress(c, address[1])
 	}

@@ -5,6 +5,7 @@ import (
 
 	"epitaph/internal/arch"
 	"epitaph/internal/crash"
+	"epitaph/internal/platform"
 )
 
 // systemd-coredump's entry in the journal, and `coredumpctl info`.
@@ -82,4 +83,4 @@ func (s *systemd) readHeader(text string) bool {
 	return true
 }
 
-func (s *systemd) finish() { s.OS, s.fatal = "Linux", true }
+func (s *systemd) finish() { s.OS, s.fatal = platform.Linux, true }

@@ -7,6 +7,7 @@ import (
 
 	"epitaph/internal/arch"
 	"epitaph/internal/crash"
+	"epitaph/internal/platform"
 )
 
 // Android's tombstone, as a file or in logcat, and the reports that copy its
@@ -67,7 +68,7 @@ type tombstone struct {
 }
 
 func newTombstone(d *draft) *tombstone {
-	d.OS = "Android"
+	d.OS = platform.Android
 	return &tombstone{draft: d}
 }
 

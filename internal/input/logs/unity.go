@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"epitaph/internal/crash"
+	"epitaph/internal/platform"
 )
 
 // Unity reports a native crash as a Java Error, whose frames name libraries without ".so".
@@ -46,7 +47,7 @@ type unity struct{ *draft }
 
 func (u *unity) read(l *line) response {
 	if frame, ok := parseUnityFrame(l.text); ok {
-		u.OS, frame.Role = "Android", u.role(unnumbered, crash.Call)
+		u.OS, frame.Role = platform.Android, u.role(unnumbered, crash.Call)
 		return u.addNumbered(unnumbered, frame)
 	}
 	if u.frames > 0 {

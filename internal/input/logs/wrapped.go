@@ -208,7 +208,7 @@ func (s *source) isTerminalWidth(l *line, last string, width int) bool {
 	}
 	cuts := 0
 	// At a usual width, one cut inside brackets or inside a number is enough.
-	if next := s.peek(0); slices.Contains([]int{80, 100, 120, 132}, width) && (openBrackets(l.text) > 0 || isHex(last[len(last)-1:]+next.whole) || endsInValue.in(last)) {
+	if next := s.peek(0); slices.Contains(usualColumns, width) && (openBrackets(l.text) > 0 || isHex(last[len(last)-1:]+next.whole) || endsInValue.in(last)) {
 		cuts = 2
 	}
 	for _, next := range s.window(func(l *line) bool { return utf8.RuneCountInString(l.whole) > width }) {

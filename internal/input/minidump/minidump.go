@@ -148,13 +148,11 @@ func wideText(data dump.Record) string {
 
 var (
 	processors = map[uint64]arch.Arch{0: arch.X86, 5: arch.ARM, 9: arch.X8664, 10: arch.X86, 12: arch.ARM64, 0x8003: arch.ARM64, 0x8006: arch.RISCV64}
-	systems    = map[uint64]string{1: platform.Windows, 2: platform.Windows, 0x8101: platform.MacOS, 0x8102: "iOS", 0x8201: linux, 0x8203: platform.Android, 0x8206: "Fuchsia"}
+	systems    = map[uint64]string{1: platform.Windows, 2: platform.Windows, 0x8101: platform.MacOS, 0x8102: "iOS", 0x8201: platform.Linux, 0x8203: platform.Android, 0x8206: "Fuchsia"}
 )
 
-const linux = "Linux"
-
 func (r *reader) isApple() bool { return platform.AppleSystem(r.OS) != "" }
-func (r *reader) isLinux() bool { return r.OS == linux || r.OS == platform.Android }
+func (r *reader) isLinux() bool { return platform.IsLinux(r.OS) }
 
 func (r *reader) readSystem() error {
 	const leastSize, maxMajor = 28, 1000

@@ -1,7 +1,6 @@
 package minidump
 
 import (
-	"cmp"
 	"encoding/hex"
 	"slices"
 	"strings"
@@ -23,7 +22,7 @@ func (r *reader) readModules() {
 	} else {
 		dump.Note(r.Crash, message.DumpHasNoModules.Say())
 	}
-	slices.SortStableFunc(r.Dump.Images, func(a, b crash.Mapping) int { return cmp.Compare(a.Start.Value, b.Start.Value) })
+	crash.SortMappings(r.Dump.Images)
 	for entry := range sizedList(r.stream(unloadedModules), unloadedSize) {
 		if image, ok := r.image(entry, nil); ok {
 			r.Dump.Unloaded = append(r.Dump.Unloaded, image)
@@ -93,7 +92,7 @@ func (r *reader) readMaps() {
 // joinMaps gives each line its module's id, and each module all its lines: lldb records only the first segment's size.
 func (r *reader) joinMaps() {
 	images := r.Dump.Images
-	slices.SortStableFunc(r.Mappings, func(a, b crash.Mapping) int { return cmp.Compare(a.Start.Value, b.Start.Value) })
+	crash.SortMappings(r.Mappings)
 	for i := range images {
 		first := crash.MappingAt(r.Mappings, images[i].Start.Value)
 		for line := first; first >= 0 && line < len(r.Mappings); line++ {
