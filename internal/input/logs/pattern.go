@@ -7,25 +7,55 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"epitaph/internal/crash"
 )
 
 // A pattern is a regular expression that is compiled on first use, and run only
 // on text that holds its longest literal. Both matter in the browser.
-type pattern struct {
-	literal func() string
-	regexp  func() *regexp.Regexp
+type pattern struct{ *lazyPattern }
+
+type lazyPattern struct {
+	source string
+	uses   atomic.Int32
+
+	parsed, compiled, built sync.Once
+	longest                 string
+	expression              *regexp.Regexp
+	automaton               *dfa
 }
+
+// usesBeforeDFA spares a short log the building of one.
+const usesBeforeDFA = 64
 
 // expect returns the pattern for an expression, in which HEX stands for up to 16
 // hex digits. Lines reach patterns trimmed, with each run of spaces as one space.
-func expect(expression string) pattern {
-	expand := func() string { return strings.ReplaceAll(expression, "HEX", "[0-9a-fA-F]{1,16}") }
-	return pattern{
-		literal: sync.OnceValue(func() string { return longestLiteral(expand()) }),
-		regexp:  sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expand()) }),
+func expect(expression string) pattern { return pattern{&lazyPattern{source: expression}} }
+
+func (p pattern) expanded() string { return strings.ReplaceAll(p.source, "HEX", "[0-9a-fA-F]{1,16}") }
+
+func (p pattern) literal() string {
+	p.parsed.Do(func() { p.longest = longestLiteral(p.expanded()) })
+	return p.longest
+}
+
+func (p pattern) regexp() *regexp.Regexp {
+	p.compiled.Do(func() { p.expression = regexp.MustCompile(p.expanded()) })
+	return p.expression
+}
+
+// mayMatch is a quick test that every match passes.
+func (p pattern) mayMatch(text string) bool {
+	switch {
+	case !strings.Contains(text, p.literal()):
+		return false
+	case p.uses.Load() < usesBeforeDFA:
+		p.uses.Add(1)
+		return true
 	}
+	p.built.Do(func() { p.automaton = newDFA(p.expanded()) })
+	return p.automaton.mayMatch(text)
 }
 
 // longestLiteral returns a string that every match of the expression contains.
@@ -44,7 +74,7 @@ func longestLiteral(expression string) (longest string) {
 
 // match returns the first match and its groups, or nil.
 func (p pattern) match(text string) []string {
-	if !strings.Contains(text, p.literal()) {
+	if !p.mayMatch(text) {
 		return nil
 	}
 	return p.regexp().FindStringSubmatch(text)
@@ -62,7 +92,7 @@ func (p pattern) group(groups []string, name string) string {
 
 // index returns where the first match starts, or -1.
 func (p pattern) index(text string) int {
-	if strings.Contains(text, p.literal()) {
+	if p.mayMatch(text) {
 		if span := p.regexp().FindStringIndex(text); span != nil {
 			return span[0]
 		}
@@ -71,7 +101,7 @@ func (p pattern) index(text string) int {
 }
 
 func (p pattern) in(text string) bool {
-	return strings.Contains(text, p.literal()) && p.regexp().MatchString(text)
+	return p.mayMatch(text) && p.regexp().MatchString(text)
 }
 
 // cut returns text without the first match, and that match's groups or nil.
@@ -84,7 +114,7 @@ func (p pattern) cut(text string) (rest string, groups []string) {
 }
 
 func (p pattern) replace(text, template string) string {
-	if !strings.Contains(text, p.literal()) {
+	if !p.mayMatch(text) {
 		return text
 	}
 	return p.regexp().ReplaceAllString(text, template)

@@ -46,7 +46,7 @@ func splitFamilyRunOn(text string) (lines []string) {
 			continue
 		}
 		spaced := singleSpaced(text)
-		if len(family.mark.regexp().FindAllStringIndex(spaced, 2)) < 2 {
+		if !family.mark.mayMatch(spaced) || len(family.mark.regexp().FindAllStringIndex(spaced, 2)) < 2 {
 			continue
 		}
 		start := 0

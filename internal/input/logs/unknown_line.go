@@ -77,7 +77,10 @@ func parseLooseLine(l *line) *looseLine {
 	loose, text, first := &looseLine{line: l}, l.text, len(l.text)
 	// take blanks out the first match, so that no later pattern sees it.
 	take := func(p pattern) []string {
-		span := p.regexp().FindStringSubmatchIndex(text)
+		var span []int
+		if p.mayMatch(text) {
+			span = p.regexp().FindStringSubmatchIndex(text)
+		}
 		if span == nil {
 			return nil
 		}
