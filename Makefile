@@ -62,8 +62,9 @@ install: build
 dist: build
 	go run ./internal/cmd/build dist
 
+# make bench [BENCH="-only batch -tombstone FILE"]
 bench: setup build $(NODE_MODULES)
-	go run ./internal/cmd/bench
+	go run ./internal/cmd/bench $(BENCH)
 
 harden: setup build $(NODE_MODULES)
 	go run ./internal/cmd/bench -only limits,damaged

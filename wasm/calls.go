@@ -141,17 +141,24 @@ func htmlOf(ctx context.Context, component templ.Component) (string, error) {
 }
 
 func readDrop(value js.Value, a *arrival) workspace.Drop {
-	drop := workspace.Drop{Name: a.name}
-	for _, file := range elements(value.Get("files")) {
+	drop := workspace.Drop{Name: a.name, Sources: readSources(value.Get("files"), a)}
+	if listed := value.Get("listed"); listed.Truthy() {
+		drop.Listed = strings.Split(listed.String(), "\x00")
+	}
+	return drop
+}
+
+func readSources(list js.Value, a *arrival) (sources []files.Source) {
+	for _, file := range elements(list) {
 		source := files.Source{Name: file.Get("name").String()}
 		if blob := file.Get("blob"); blob.Truthy() {
 			source.Size, source.Reader = int64(blob.Get("size").Float()), openBlob(source.Name, blob, a)
 		} else {
 			source.Err = errors.New(file.Get("problem").String())
 		}
-		drop.Sources = append(drop.Sources, source)
+		sources = append(sources, source)
 	}
-	return drop
+	return sources
 }
 
 func texts(array js.Value) (texts []string) {

@@ -23,6 +23,8 @@ func main() {
 	// The worker makes one call at a time. web/src/protocol.ts has their types.
 	calls := map[string]func(ctx context.Context, args js.Value) (any, error){
 		"update":       e.update,
+		"nextTurn":     e.nextTurn,
+		"takeTurn":     e.takeTurn,
 		"warmUp":       warmUp,
 		"language":     e.setLanguage,
 		"choose":       e.choose,

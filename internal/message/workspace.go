@@ -10,6 +10,7 @@ const (
 	InputAwaitsLog   Key = "input-awaits-log"
 	InputNotNamed    Key = "input-not-named"
 
+	InputUnread          Key = "input-unread"
 	InputNoRoom          Key = "input-no-room"
 	InputNoRoomToCompare Key = "input-no-room-to-compare"
 	MemoryFull           Key = "memory-full"
@@ -18,6 +19,7 @@ const (
 // What the workspace is doing.
 const (
 	ProgressListing    Key = "progress-listing"
+	ProgressRest       Key = "progress-rest"
 	ProgressReading    Key = "progress-reading"
 	ProgressResolving  Key = "progress-resolving"
 	ProgressExplaining Key = "progress-explaining"

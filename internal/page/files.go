@@ -13,7 +13,7 @@ import (
 // dropView is a file or folder that the user added, with what was found in it.
 type dropView struct {
 	name    string
-	self    crash.Input // zero for a folder
+	self    crash.Input // zero for a folder that has been read
 	files   int
 	crashes int
 	used    int
@@ -52,21 +52,26 @@ func dropsOf(r *crash.Report) []*dropView {
 // problemsInSight is how many problems with files are shown with no click.
 const problemsInSight = 3
 
-func (d *dropView) isFolder() bool { return d.self.Name == "" }
+func (d *dropView) isFolder() bool {
+	return d.self.Name == "" || d.self.Note.Key == message.InputUnread
+}
 
 // caption says what the drop was taken for.
 func (d *dropView) caption(ctx context.Context) string {
-	if d.files == 0 {
+	if d.files == 0 && !d.isFolder() {
 		return inputCaption(ctx, d.self)
 	}
 	if len(d.bundled) > 0 {
 		return message.Label(ctx, "page.symbols-for", strings.Join(render.FirstFew(ctx, d.bundled), ", "), d.used)
 	}
-	crashes := ""
+	crashes, unread := "", ""
+	if d.isFolder() {
+		unread = d.self.Note.In(ctx)
+	}
 	if d.crashes > 0 {
 		crashes = message.Label(ctx, "label.crashes", d.crashes)
 	}
-	return render.Dotted(message.Label(ctx, "page.files-used", d.files, d.used), crashes)
+	return render.Dotted(message.Label(ctx, "page.files-used", d.files, d.used), crashes, unread)
 }
 
 func inputCaption(ctx context.Context, in crash.Input) string {

@@ -56,7 +56,7 @@ func (w *Workspace) unpack(inputs []*input) (unpacked []*input) {
 				continue
 			}
 			file.Parent = in.file
-			unpacked = append(unpacked, &input{file: file, drop: in.drop})
+			unpacked = append(unpacked, &input{file: file, drop: in.drop, place: len(in.drop.Listed) + in.place})
 		}
 	}
 	return unpacked

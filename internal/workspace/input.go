@@ -24,6 +24,7 @@ const concurrentFiles = 16
 type input struct {
 	file    *files.File
 	drop    *Drop
+	place   int // among the files of a listed folder
 	crashes []*crash.Crash
 	symbols []*library.File
 	mapping *r8.Mapping
@@ -48,7 +49,13 @@ func (w *Workspace) list(drops []Drop) []*input {
 	}
 	var sources []files.Source
 	var inputs []*input
+	listed := map[string]bool{}
 	for _, drop := range drops {
+		w.drops++
+		drop.number = w.drops
+		if l := newListing(&drop); l != nil {
+			w.listings, listed[drop.Name] = append(w.listings, l), true
+		}
 		for _, source := range drop.Sources {
 			if owners[source.Name] == nil {
 				owners[source.Name] = &drop
@@ -58,7 +65,6 @@ func (w *Workspace) list(drops []Drop) []*input {
 	}
 	w.meter.begin(message.ProgressListing.Say(), 0, int64(len(sources)))
 	var owner *Drop
-	listed := map[string]bool{}
 	for _, file := range files.Expand(sources, w.inflater, func(int) { w.meter.advance(1) }) {
 		if file.Parent == nil { // an archive's entries follow it
 			owner = owners[file.Name]
@@ -66,7 +72,8 @@ func (w *Workspace) list(drops []Drop) []*input {
 		listed[owner.Name] = true
 		inputs = append(inputs, &input{file: file, drop: owner, problem: file.Problem})
 	}
-	for _, drop := range drops {
+	for i, drop := range drops {
+		drop.number = w.drops - len(drops) + 1 + i
 		repeated := slices.ContainsFunc(drop.Sources, func(s files.Source) bool { return owners[s.Name].Name != drop.Name })
 		if !listed[drop.Name] && owners[drop.Name] == nil && !repeated {
 			problem := message.InputEmptyFolder.With(message.Args{message.File: drop.Name})
@@ -148,8 +155,10 @@ func (in *input) mayBeLog() bool {
 var sourceExtensions = strings.Fields(`.c .cc .cpp .cxx .c++ .cce .asc .cu .cuh .h .hh .hpp .hxx .inc .inl .ipp .tcc .def
 	.m .mm .s .asm .rs .go .dart .zig .swift .cs .f .f90 .pyx .y .l .java .kt .py .js .ts`)
 
-func (in *input) isSource() bool {
-	return in.file.Kind == files.Text && slices.Contains(sourceExtensions, strings.ToLower(path.Ext(in.file.Name)))
+func (in *input) isSource() bool { return in.file.Kind == files.Text && isSourceName(in.file.Name) }
+
+func isSourceName(name string) bool {
+	return slices.Contains(sourceExtensions, strings.ToLower(path.Ext(name)))
 }
 
 // explain words an error so that it names the file.

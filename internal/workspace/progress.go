@@ -23,10 +23,21 @@ type meter struct {
 	mu      sync.Mutex
 	current Progress
 	shown   time.Time
+	isHeld  bool
+}
+
+// hold shows one step until release is called, whatever steps it is made of.
+func (m *meter) hold(step message.Message, done, total int64) (release func()) {
+	m.begin(step, done, total)
+	m.isHeld = true
+	return func() { m.isHeld = false }
 }
 
 // begin says how far a step is. A new step is always passed on: it may be long and silent.
 func (m *meter) begin(step message.Message, done, total int64) {
+	if m.isHeld {
+		return
+	}
 	m.mu.Lock()
 	if done == 0 || !step.Equal(m.current.Step) {
 		m.shown = time.Time{}
@@ -37,6 +48,9 @@ func (m *meter) begin(step message.Message, done, total int64) {
 }
 
 func (m *meter) advance(amount int64) {
+	if m.isHeld {
+		return
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.current.Done += amount

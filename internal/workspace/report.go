@@ -25,6 +25,7 @@ func (w *Workspace) Report(choices crash.Choices) *crash.Report {
 	report, sources := w.run(logged, reported, choices, pipeline.Inputs{})
 	report.Inputs = w.describeInputs(report, sources, repeats)
 	w.tellLackOfRoom(report, leftOut)
+	report.Inputs = append(report.Inputs, w.describeUnread()...)
 	return report
 }
 
@@ -92,6 +93,9 @@ func (w *Workspace) run(logged, reported []*crash.Crash, choices crash.Choices, 
 // sourceDrop names the first thing that was given for its source files alone, or gives "".
 func (w *Workspace) sourceDrop() string {
 	hasMore := map[string]bool{}
+	for _, l := range w.listings {
+		hasMore[l.drop.Name] = true
+	}
 	for _, in := range w.inputs {
 		hasMore[in.drop.Name] = hasMore[in.drop.Name] || in.symbols != nil || len(in.crashes)+len(in.reported) > 0
 	}

@@ -21,12 +21,16 @@ func (w *Workspace) makeRoom(in *input, c *crash.Crash) bool {
 
 func (w *Workspace) isFull() bool { return w.MemoryLimit > 0 && w.held.Load() >= w.MemoryLimit }
 
-// refill counts what is held after a removal, and reads the logs for which there was no room.
-func (w *Workspace) refill() {
+func (w *Workspace) recount() {
 	w.held.Store(0)
 	for _, in := range w.inputs {
 		w.held.Add(in.size)
 	}
+}
+
+// refill reads, after a removal, the logs for which there was no room.
+func (w *Workspace) refill() {
+	w.recount()
 	if w.isFull() {
 		return
 	}

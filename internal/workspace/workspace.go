@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"epitaph/internal/crash"
 	"epitaph/internal/export"
 	"epitaph/internal/inflate"
 	"epitaph/internal/input/files"
@@ -27,16 +28,25 @@ type Workspace struct {
 	held     atomic.Int64 // by the inputs' crashes
 	shelf    library.Shelf
 	packed   map[packing]export.Symbols
+
+	drops    int // how many were ever added
+	listings []*listing
+	// clues are those that the report cluesFor wants.
+	clues    []string
+	cluesFor *crash.Report
 }
 
 // Drop is one file or folder that the user gave.
 type Drop struct {
 	Name    string
 	Sources []files.Source
+	// Listed, in place of Sources, names a folder's files that are to be read in turns. See NextTurn.
+	Listed []string
 	// SymbolsOnly keeps the drop's text files from being read as logs.
 	SymbolsOnly bool
 
-	path string // on disk
+	path   string // on disk
+	number int    // in the order of adding
 }
 
 // New returns an empty workspace. progress may be nil.
@@ -59,7 +69,12 @@ func SymbolsAt(path string) Drop {
 // Add reads the drops' logs and identifies their symbol files. What cannot be
 // read is listed with its cause in the Report's Inputs.
 func (w *Workspace) Add(drops ...Drop) {
-	added := w.list(drops)
+	w.inputs = append(w.inputs, w.readWithBundled(w.list(drops))...)
+	w.restock()
+}
+
+// readWithBundled reads inputs, and returns them with the symbol files that they bundle.
+func (w *Workspace) readWithBundled(added []*input) []*input {
 	w.readAll(added)
 	unpacked := w.unpack(added)
 	w.readAll(unpacked)
@@ -68,13 +83,13 @@ func (w *Workspace) Add(drops ...Drop) {
 			file.FromBundle = true
 		}
 	}
-	w.inputs = slices.Concat(w.inputs, added, unpacked)
-	w.restock()
+	return append(added, unpacked...)
 }
 
 // Remove forgets the drop of that name.
 func (w *Workspace) Remove(name string) {
 	w.inputs = slices.DeleteFunc(w.inputs, func(in *input) bool { return in.drop.Name == name })
+	w.listings = slices.DeleteFunc(w.listings, func(l *listing) bool { return l.drop.Name == name })
 	w.refill()
 	w.restock()
 }

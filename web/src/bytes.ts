@@ -14,12 +14,17 @@ const stepsBeforeStreaming = 4;
 const streamedStep = 1536 << 10;
 const maxRuns = 8;
 
+const maxSmallFiles = 1024;
+
 const inUse = new Set<BlobBytes>();
+/** A file is read once to tell what it is, and again for its content. */
+const smallFiles = new Map<Blob, Promise<ArrayBuffer>>();
 
 /** An open stream keeps its file open, and Windows would not let a build replace it. */
 export function closeStreams(): void {
   for (const bytes of inUse) bytes.keepRuns(0);
   inUse.clear();
+  smallFiles.clear();
 }
 
 export class BlobBytes implements Bytes {
@@ -29,7 +34,9 @@ export class BlobBytes implements Bytes {
 
   read(offset: number, length: number): Promise<Uint8Array<ArrayBuffer>> {
     if (this.blob.size <= smallFile) {
-      return this.blob.arrayBuffer().then((whole) => new Uint8Array(whole).subarray(offset, offset + length));
+      const whole = smallFiles.get(this.blob) ?? this.blob.arrayBuffer();
+      if (smallFiles.size < maxSmallFiles) smallFiles.set(this.blob, whole);
+      return whole.then((bytes) => new Uint8Array(bytes.slice(offset, offset + length)));
     }
     const run = this.runs.find((run) => run.reaches(offset)) ?? new Run(this.blob);
     this.runs = [run, ...this.runs.filter((other) => other !== run)];

@@ -33,6 +33,7 @@ export class Engine {
       const id = ++this.lastID;
       this.waiting.set(id, { resolve, reject });
       this.send({ id, call, args });
+      if (signal?.aborted) this.send({ cancel: id });
       signal?.addEventListener("abort", () => this.send({ cancel: id }));
     });
   }

@@ -1,6 +1,6 @@
 // Gathers what is dropped, picked or pasted.
 
-import { readFolder } from "./folders";
+import { folderOf, listedFile, readFolder } from "./folders";
 import type { Drop } from "./protocol";
 import { say } from "./words";
 
@@ -8,17 +8,16 @@ export function fromText(name: string, text: string): Drop {
   return { name, files: [{ name, blob: new Blob([text]) }] };
 }
 
-/** Files from a picker. Those of a picked folder make one drop. */
 export function fromFiles(files: Iterable<File>): Drop[] {
-  const drops: Drop[] = [];
-  for (const file of files) {
-    const name = file.webkitRelativePath || file.name;
-    const top = name.split("/")[0] ?? name;
-    const last = drops.at(-1);
-    if (top !== name && last?.name === top) last.files.push({ name, blob: file });
-    else drops.push({ name: top, files: [{ name, blob: file }] });
-  }
-  return drops;
+  return Array.from(files, (blob) => ({ name: blob.name, files: [{ name: blob.name, blob }] }));
+}
+
+/** Files from a picker. Those of a picked folder make one drop. */
+export async function fromPicker(files: File[]): Promise<Drop[]> {
+  const [folder] = files[0]?.webkitRelativePath.split("/") ?? [];
+  if (!folder) return fromFiles(files);
+  const listed = files.map((file) => listedFile(file.webkitRelativePath, async () => file));
+  return [await folderOf(folder, listed)];
 }
 
 /** Must be called during the event: a DataTransfer is emptied when its handler returns. */

@@ -2,7 +2,7 @@
 
 import { exampleFiles } from "./assets";
 import { element, on, onAction } from "./dom";
-import { fromFiles, fromTransfer } from "./intake";
+import { fromFiles, fromPicker, fromTransfer } from "./intake";
 import type { Drop } from "./protocol";
 import { Session } from "./session";
 import { bundledFiles, connectShare, hasBundledSymbols } from "./share";
@@ -30,7 +30,12 @@ connectShare(session);
 const bundled = fromFiles(bundledFiles());
 if (hasBundledSymbols()) session.builtIn = bundled[0];
 if (bundled.length > 0) session.change(bundled, []);
-else session.engine.call("warmUp", { added: fromFiles(exampleFiles()), removed: [], open: [] });
+else
+  session.engine.call("warmUp", {
+    added: fromFiles(exampleFiles()).map(({ name, files }) => ({ name, files })),
+    removed: [],
+    open: [],
+  });
 
 // Adding files.
 
@@ -44,7 +49,7 @@ onAction("example", () => {
 });
 
 on("change", "input[type=file]", (picker: HTMLInputElement) => {
-  const drops = fromFiles(picker.files ?? []);
+  const drops = fromPicker([...(picker.files ?? [])]);
   picker.value = ""; // or picking the same file again would not be a change
   session.gather(() => drops);
 });

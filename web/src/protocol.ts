@@ -4,6 +4,19 @@
 export interface Drop {
   name: string;
   files: DroppedFile[];
+  /** A large folder has these in place of files. The engine says which to open, a turn at a time. */
+  listed?: ListedFile[];
+}
+
+export interface ListedFile {
+  name: string;
+  open(): Promise<DroppedFile>;
+}
+
+export interface Turn {
+  folder: string;
+  indexes: number[];
+  likely: boolean;
 }
 
 /** A file, or why the browser would not hand it over. */
@@ -45,7 +58,8 @@ interface Open {
 }
 
 export interface Update extends Open {
-  added: Drop[];
+  /** The names of listed files come as one text, with a NUL between them. */
+  added: { name: string; files: DroppedFile[]; listed?: string | undefined }[];
   removed: string[];
   choices?: string | undefined;
 }
@@ -60,6 +74,8 @@ export interface ShareInput {
 export interface Calls {
   update: [Update, Results];
   language: [Open & { language: string }, Results | null];
+  nextTurn: [Record<string, never>, Turn | null];
+  takeTurn: [Open & Turn & { files: DroppedFile[] }, Results | null];
   warmUp: [Update, null];
   choose: [Open & { kind: string; library: string; value: string }, Results];
   select: [Open & { crash: number }, Selection | null];

@@ -5,6 +5,12 @@ import type { Drop, Results } from "./protocol";
 import { openParts, showNotice, showProgress, showResults, showState, showStopping } from "./view";
 import { language, say } from "./words";
 
+const forEngine = ({ name, files, listed }: Drop) => ({
+  name,
+  files,
+  listed: listed?.map((file) => file.name).join("\0"),
+});
+
 export class Session {
   engine = this.startEngine();
   /** Called after new results are shown. */
@@ -20,6 +26,8 @@ export class Session {
   /** The jobs that are under way, each with what cancels it. */
   private readonly jobs = new Set<AbortController>();
   private faults = 0;
+  /** The engine for which folders are being read. */
+  private readingFor: Engine | undefined;
 
   /** Whether leaving the page would lose anything. */
   get hasWork(): boolean {
@@ -96,21 +104,64 @@ export class Session {
   private keep(drop: Drop): void {
     let prefix = "";
     for (let n = 2; this.drops.has(prefix + drop.name); n++) prefix = `(${n})/`;
-    for (const named of [drop, ...drop.files]) named.name = prefix + named.name;
+    for (const named of [drop, ...drop.files, ...(drop.listed ?? [])]) named.name = prefix + named.name;
     this.drops.set(drop.name, drop);
     this.unread.add(drop);
   }
 
   private update(added: Drop[], removed: string[], choices?: string): void {
     this.job(async (signal) => {
-      const results = await this.engine.call("update", { added, removed, choices, open: openParts() }, signal);
-      for (const drop of added) this.unread.delete(drop);
+      const update = { added: added.map(forEngine), removed, choices, open: openParts() };
+      const results = await this.engine.call("update", update, signal);
+      for (const drop of added) if (!drop.listed) this.unread.delete(drop);
       this.show(results);
+      if (signal.aborted && this.hasUnreadFolder) this.tellPaused();
+      else this.readFolders();
       if (results.unread.length === 0) return;
       const cut = new Set(results.unread);
       this.putAside(added.filter(({ name }) => cut.has(name)));
       this.tellCancelled();
     });
+  }
+
+  private get hasUnreadFolder(): boolean {
+    return [...this.unread].some((drop) => drop.listed && this.holds(drop));
+  }
+
+  /** Opens the files of large folders as the engine asks for them. Other calls get in between the turns. */
+  private readFolders(): void {
+    const { engine } = this;
+    if (!this.hasUnreadFolder || this.readingFor === engine) return;
+    this.readingFor = engine;
+    this.job(async (signal) => {
+      try {
+        await this.takeTurns(engine, signal);
+      } finally {
+        if (this.readingFor === engine) this.readingFor = undefined;
+      }
+      if (!signal.aborted) return;
+      this.show(await engine.call("update", { added: [], removed: [], open: openParts() }));
+      this.tellPaused();
+    });
+  }
+
+  private async takeTurns(engine: Engine, signal: AbortSignal): Promise<void> {
+    while (!signal.aborted) {
+      const given = [...this.unread];
+      const turn = await engine.call("nextTurn", {});
+      if (!turn) {
+        for (const drop of given) if (drop.listed) this.unread.delete(drop);
+        return;
+      }
+      const listed = this.drops.get(turn.folder)?.listed ?? [];
+      const files = await Promise.all(turn.indexes.map((index) => listed[index]?.open() ?? { name: "", problem: "" }));
+      const results = await engine.call("takeTurn", { ...turn, files, open: openParts() }, signal);
+      if (results) this.show(results);
+    }
+  }
+
+  private tellPaused(): void {
+    showNotice(say("script.paused"), true);
   }
 
   private show(results: Results): void {

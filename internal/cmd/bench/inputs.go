@@ -162,9 +162,13 @@ func (l *library) tombstones(addresses []uint64) (log []byte) {
 				"pid: %[1]d, tid: %[1]d, name: bench  >>> bench <<<\n"+
 				"signal 11 (SIGSEGV), code 1 (SEGV_MAPERR), fault addr 0x0\n\nbacktrace:\n", 1000+i)
 		}
-		log = fmt.Appendf(log, "      #%02d pc %016x  /data/app/%s.so (BuildId: %x)\n", i%framesPerCrash, address, l.name, l.buildID)
+		log = l.appendFrame(log, i%framesPerCrash, address)
 	}
 	return log
+}
+
+func (l *library) appendFrame(log []byte, number int, address uint64) []byte {
+	return fmt.Appendf(log, "      #%02d pc %016x  /data/app/%s.so (BuildId: %x)\n", number, address, l.name, l.buildID)
 }
 
 // write puts a log or a list in the folder, and returns its path.

@@ -12,8 +12,9 @@ import (
 )
 
 var (
-	rounds = flag.Int("rounds", 3, "how often to run each program; the median counts")
-	only   = flag.String("only", "crash,opening,many,huge,growth,core,mapping,pdb", "the `parts` to run")
+	rounds    = flag.Int("rounds", 3, "how often to run each program; the median counts")
+	only      = flag.String("only", "crash,opening,folder,batch,threads,read-back,many,huge,growth,core,mapping,pdb", "the `parts` to run")
+	tombstone = flag.String("tombstone", "", "the protobuf `file` that the part \"batch\" copies, in place of an invented one")
 )
 
 // A target is one row of the last table.
@@ -51,6 +52,7 @@ func run() error {
 	}
 	parts := map[string]part{
 		"crash": withLibraries(oneCrash), "many": withLibraries(manyCrashes), "huge": withLibraries(hugeLibrary), "growth": withLibraries(growth),
+		"folder": buildFolder, "batch": tombstoneBatch, "threads": withLibraries(manyThreads), "read-back": readBack,
 		"pdb": largePDB, "opening": opening, "core": largeCore, "mapping": largeMapping, "damaged": damagedLibraries, "limits": pastLimits,
 	}
 	var targets []target

@@ -10,8 +10,8 @@ import (
 
 // oneCrash is the main benchmark: 32 frames against each library in each shape.
 func oneCrash(libraries []*library) ([]target, error) {
-	table := newTable("One crash", "llvm-symbolizer", "addr2line", "terminal", "ratio", "page", "ratio")
-	var pageTimes, terminalTimes, terminalMemory []float64
+	table := newTable("One crash", "llvm-symbolizer", "addr2line", "terminal", "ratio", "page at once", "ratio", "page after 1.5 s", "ratio")
+	var atOnceTimes, pageTimes, terminalTimes, terminalMemory []float64
 	var engineMemory float64
 	for _, l := range libraries {
 		for _, shape := range []string{l.shipped, l.plain, l.noAranges} {
@@ -20,14 +20,14 @@ func oneCrash(libraries []*library) ([]target, error) {
 			if err != nil {
 				return nil, err
 			}
-			costs, err := race(j.llvm(), j.addr2line(), j.terminal(), j.page())
+			costs, err := race(j.llvm(), j.addr2line(), j.terminal(), j.page("--at-once"), j.page())
 			if err != nil {
 				return nil, err
 			}
-			llvm, terminal, page := costs[0], costs[2], costs[3]
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%.2f\t%s\t%.2f\n", filepath.Base(shape),
-				llvm, costs[1], terminal, terminal.Seconds/llvm.Seconds, page, page.Seconds/llvm.Seconds)
-			pageTimes = append(pageTimes, page.Seconds/llvm.Seconds)
+			llvm, terminal, atOnce, page := costs[0], costs[2], costs[3], costs[4]
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%.2f\t%s\t%.2f\t%s\t%.2f\n", filepath.Base(shape),
+				llvm, costs[1], terminal, terminal.Seconds/llvm.Seconds, atOnce, atOnce.Seconds/llvm.Seconds, page, page.Seconds/llvm.Seconds)
+			atOnceTimes, pageTimes = append(atOnceTimes, atOnce.Seconds/llvm.Seconds), append(pageTimes, page.Seconds/llvm.Seconds)
 			terminalTimes, terminalMemory = append(terminalTimes, terminal.Seconds/llvm.Seconds), append(terminalMemory, terminal.Bytes/llvm.Bytes)
 			if shape != l.shipped {
 				engineMemory = max(engineMemory, page.Bytes)
@@ -35,7 +35,8 @@ func oneCrash(libraries []*library) ([]target, error) {
 		}
 	}
 	return []target{
-		{"Page: time against llvm-symbolizer", geometricMean(pageTimes), 1, "x"},
+		{"Page: time against llvm-symbolizer, files given at once", geometricMean(atOnceTimes), 1, "x"},
+		{"Page: time against llvm-symbolizer, files given after 1.5 s", geometricMean(pageTimes), 1, "x"},
 		{"Terminal: time against llvm-symbolizer", geometricMean(terminalTimes), 0.33, "x"},
 		{"Terminal: peak memory against llvm-symbolizer", geometricMean(terminalMemory), 0.33, "x"},
 		{"Page: the engine's memory, uncompressed library", engineMemory / 1e6, 200, " MB"},

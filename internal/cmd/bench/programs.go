@@ -155,9 +155,9 @@ func (j *job) llvm() program {
 
 func (j *job) addr2line() program { return command(j.list, "addr2line", "-fiC", "-e", j.library) }
 
-func (j *job) page() program {
+func (j *job) page(flags ...string) program {
 	return func() (cost, error) {
-		result, err := visitPage(j.log, j.library)
+		result, err := visitPage(append(flags, j.log, j.library)...)
 		if err != nil {
 			return cost{}, err
 		}
@@ -172,14 +172,20 @@ type visit struct {
 	Text   string
 	// From opening the page until its script takes files, and until the engine can start on them.
 	ListeningSeconds, ReadySeconds float64
+	// What single scripts add.
+	DoneSeconds, SelectSeconds, SearchSeconds float64
+	Elements                                  int
 }
 
-func visitPage(paths ...string) (result visit, err error) {
-	cmd := exec.Command("node", append([]string{"web/bench/page.js"}, paths...)...)
+func visitPage(args ...string) (visit, error) { return runBrowser("page.js", args...) }
+
+// runBrowser runs one of the scripts in web/bench.
+func runBrowser(script string, args ...string) (result visit, err error) {
+	cmd := exec.Command("node", append([]string{"web/bench/" + script}, args...)...)
 	cmd.Stderr = os.Stderr
 	out, err := cmd.Output()
 	if err != nil {
-		return result, fmt.Errorf("the page, with %q: %w", paths, err)
+		return result, fmt.Errorf("%s, with %q: %w", script, args[:min(len(args), 4)], err)
 	}
 	return result, json.Unmarshal(out, &result)
 }

@@ -25,7 +25,7 @@ func Expand(sources []Source, inflater inflate.Inflater, progress func(done int)
 	var mu sync.Mutex
 	done := 0
 	concurrently(len(sources), func(i int) {
-		if sources[i].named || !isClutter(sources[i].Name) {
+		if sources[i].named || !IsClutter(sources[i].Name) {
 			expanded[i] = expandSource(sources[i], inflater)
 		}
 		if progress != nil {

@@ -60,8 +60,8 @@ func unreadable(name string, err error) message.Message {
 	return message.FileUnreadable.With(message.Args{message.File: name, message.Cause: err})
 }
 
-// isClutter reports whether a path is one that a file manager or version control left.
-func isClutter(name string) bool {
+// IsClutter reports whether a path is one that a file manager or version control left.
+func IsClutter(name string) bool {
 	for part := range strings.SplitSeq(name, "/") {
 		switch part {
 		case "__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git", ".hg", ".svn":

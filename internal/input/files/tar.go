@@ -53,7 +53,7 @@ func (e *expansion) listTar(archive *File, from io.ReaderAt) ([]entry, error) {
 // tarEntry returns nil for a folder, a link, a device or clutter.
 func tarEntry(archive *File, from io.ReaderAt, header *tar.Header, start int64) *File {
 	name := entryName(header.Name)
-	if header.Typeflag != tar.TypeReg && !isSparse(header) || isClutter(name) {
+	if header.Typeflag != tar.TypeReg && !isSparse(header) || IsClutter(name) {
 		return nil
 	}
 	file := newEntry(archive, name, header.Size)

@@ -74,7 +74,7 @@ func (w *walker) enter(path, target string) {
 		switch name := entry.Name(); {
 		case w.full():
 			return
-		case isClutter(name):
+		case IsClutter(name):
 		case entry.IsDir():
 			w.enter(filepath.Join(path, name), filepath.Join(target, name))
 		default:

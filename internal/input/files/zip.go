@@ -35,7 +35,7 @@ func (e *expansion) listZip(archive *File, from io.ReaderAt) ([]entry, error) {
 	for _, record := range directory {
 		name := entryName(record.Name)
 		switch {
-		case name == "" || strings.HasSuffix(name, "/") || record.Mode()&fs.ModeSymlink != 0 || isClutter(name):
+		case name == "" || strings.HasSuffix(name, "/") || record.Mode()&fs.ModeSymlink != 0 || IsClutter(name):
 			continue
 		case record.CompressedSize64 > room:
 			return entries, archive.say(message.ArchiveOverlaps, nil)
