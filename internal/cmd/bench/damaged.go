@@ -46,8 +46,8 @@ type outcome struct {
 	report, errors string
 }
 
-// damagedLibraries gives the command one damaged copy after another of a file of each format.
-func damagedLibraries() ([]target, error) {
+// damagedFiles gives the command one damaged copy after another of a file of each format.
+func damagedFiles() ([]target, error) {
 	dir, err := buildSpecimens()
 	if err != nil {
 		return nil, err

@@ -53,7 +53,7 @@ func run() error {
 	parts := map[string]part{
 		"crash": withLibraries(oneCrash), "many": withLibraries(manyCrashes), "huge": withLibraries(hugeLibrary), "growth": withLibraries(growth),
 		"folder": buildFolder, "batch": tombstoneBatch, "threads": withLibraries(manyThreads), "read-back": readBack,
-		"pdb": largePDB, "opening": opening, "core": largeCore, "mapping": largeMapping, "damaged": damagedLibraries, "limits": pastLimits,
+		"pdb": largePDB, "opening": opening, "core": largeCore, "mapping": largeMapping, "damaged": damagedFiles, "limits": pastLimits,
 	}
 	var targets []target
 	for name := range strings.SplitSeq(*only, ",") {

@@ -52,6 +52,13 @@ for target in aarch64-linux-gnu arm-linux-gnueabihf i386-linux-gnu; do
 	clang-19 --target=$target -nostdlib -static -fuse-ld=lld -funwind-tables $tiles -Wl,--build-id tiles.cc start.cc -o atlas-${target%%-*}
 done
 
+# A kernel module, whose DWARF has yet to be relocated.
+echo '[[gnu::section(".gnu.linkonce.this_module")]] char module[8]; [[gnu::section(".modinfo")]] const char info[] = "name=berth";
+int moor(int *berth) { return berth[16]; }' >module.c
+clang-19 --target=x86_64-linux-gnu -g -O2 -c module.c -o berth.ko
+printf 'BUG: kernel NULL pointer dereference, address: 0000000000000040\nRIP: 0010:moor+0x0/%#x [berth]\n' \
+	0x"$(llvm-nm-19 -S berth.ko | awk '/ moor$/ { print $2 }')" >oops.txt
+
 # Apple.
 for target in arm64-apple-ios14 x86_64-apple-macos14; do
 	cpu=${target%%-*} system=${target##*-}
