@@ -44,7 +44,7 @@ const quietAfterCrash = 500 * time.Millisecond
 // Files that have changed are read again for each. pass may be nil, and is given the log's other lines.
 func (w *Workspace) Follow(name string, log io.Reader, choices crash.Choices, yield func(*crash.Report) bool, pass func(line string)) error {
 	seen := map[string]bool{}
-	err := logs.FollowPassing(log, quietAfterCrash, func(c *crash.Crash) bool {
+	err := logs.Follow(log, quietAfterCrash, func(c *crash.Crash) bool {
 		identity := group.Identity(c)
 		if seen[identity] {
 			return true

@@ -10,12 +10,8 @@ import (
 // Follow is Read for a live stream such as `adb logcat`, where nothing marks the
 // end of a crash: one also ends when it has had no new line for about the time
 // given. If yield stops it early, one goroutine stays until r's Read returns.
-func Follow(r io.Reader, quiet time.Duration, yield func(*crash.Crash) bool) error {
-	return FollowPassing(r, quiet, yield, nil)
-}
-
-// FollowPassing is Follow, and gives pass each line that is part of no crash.
-func FollowPassing(r io.Reader, quiet time.Duration, yield func(*crash.Crash) bool, pass func(line string)) error {
+// pass may be nil, and is given each line that is part of no crash.
+func Follow(r io.Reader, quiet time.Duration, yield func(*crash.Crash) bool, pass func(line string)) error {
 	saved := newSavedLines(r)
 	lines, done := make(chan savedLine, 256), make(chan struct{})
 	defer close(done)

@@ -83,7 +83,7 @@ func TestReadKeepsCrashesBeforeAnError(t *testing.T) {
 func TestFollowReadsAsReadDoes(t *testing.T) {
 	for _, s := range samples(t) {
 		var crashes []*crash.Crash
-		if err := Follow(strings.NewReader(s.text), time.Hour, func(c *crash.Crash) bool { crashes = append(crashes, c); return true }); err != nil {
+		if err := Follow(strings.NewReader(s.text), time.Hour, func(c *crash.Crash) bool { crashes = append(crashes, c); return true }, nil); err != nil {
 			t.Fatal(err)
 		}
 		assertSame(t, s.name, s.rows, rowsOf(crashes))
@@ -99,7 +99,7 @@ func TestFollowEndsACrashAtASilence(t *testing.T) {
 	err := Follow(stream, 100*time.Millisecond, func(c *crash.Crash) bool {
 		rows = append(rows, rowsOf([]*crash.Crash{c})...)
 		return len(rows) < len(twoRows)
-	})
+	}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
