@@ -21,7 +21,7 @@ var (
 		epitaph/... github.com/a-h/... github.com/ianlancetaylor/demangle golang.org/x/arch/... golang.org/x/text/...
 		archive/... encoding/json/... html/... net/... os reflect regexp/syntax text/... time fmt`)
 	inlined = strings.Fields(`
-		epitaph/internal/blockcache epitaph/internal/compact epitaph/internal/dwarf epitaph/internal/inflate
+		epitaph/internal/blockcache epitaph/internal/compact epitaph/internal/dwarf epitaph/internal/inflate epitaph/internal/input/logs
 		epitaph/internal/object/breakpad epitaph/internal/object/elf epitaph/internal/object/r8`)
 )
 
@@ -43,6 +43,9 @@ func buildEngine() ([]byte, error) {
 		return nil, err
 	}
 	engine, err := os.ReadFile(path)
+	if err == nil {
+		engine, err = joinDataSegments(engine)
+	}
 	if err != nil {
 		return nil, err
 	}
