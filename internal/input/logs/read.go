@@ -86,6 +86,9 @@ func (r *reader) read(l *line) {
 	}
 	if r.previous == nil {
 		r.bare.read(l)
+	}
+	// The last reader is slow, and has no say once a dialect is sure of a stack.
+	if r.previous == nil && !slices.ContainsFunc(r.drafts, (*draft).isSure) {
 		r.unknown.read(l, &r.recent)
 	}
 	if l.cues == 0 && len(r.drafts) == 0 && !r.lastWords.expectsMore() {
@@ -222,6 +225,8 @@ func (r *reader) end(d *draft) {
 	}
 }
 
+func (d *draft) isSure() bool { return d.frames > 0 && !d.weak && !d.discard }
+
 // flush yields the crashes that have ended and wait for no earlier one.
 func (r *reader) flush() {
 	for len(r.drafts) > 0 && r.drafts[0].ended && !r.stopped {
@@ -236,7 +241,7 @@ func (r *reader) flush() {
 		case d.identity != "":
 			r.seen[d.identity] = true
 			r.emit(d.Crash)
-		case d.frames > 0 && !d.weak:
+		case d.isSure():
 			r.emit(r.resumed(d))
 		case r.previous == nil && (d.frames > 0 || d.saysWhatHappened()) && len(r.weak) < maxOpenCrashes:
 			r.weak = append(r.weak, d.Crash)
