@@ -87,8 +87,8 @@ func (r *reader) read(l *line) {
 	if r.previous == nil {
 		r.bare.read(l)
 	}
-	// The last reader is slow, and has no say once a dialect is sure of a stack.
-	if r.previous == nil && !slices.ContainsFunc(r.drafts, (*draft).isSure) {
+	// The last reader is slow, and has no say in a stack that a dialect reads.
+	if r.previous == nil && !slices.ContainsFunc(r.drafts, (*draft).isAmidStack) {
 		r.unknown.read(l, &r.recent)
 	}
 	if l.cues == 0 && len(r.drafts) == 0 && !r.lastWords.expectsMore() {
@@ -225,7 +225,10 @@ func (r *reader) end(d *draft) {
 	}
 }
 
-func (d *draft) isSure() bool { return d.frames > 0 && !d.weak && !d.discard }
+// isAmidStack reports whether the draft took the last line, and has too much to be discarded as a chance match.
+func (d *draft) isAmidStack() bool {
+	return d.gap == 0 && !d.ended && !d.weak && (d.frames > 2 || d.frames > 0 && d.fatal)
+}
 
 // flush yields the crashes that have ended and wait for no earlier one.
 func (r *reader) flush() {
@@ -241,7 +244,7 @@ func (r *reader) flush() {
 		case d.identity != "":
 			r.seen[d.identity] = true
 			r.emit(d.Crash)
-		case d.isSure():
+		case d.frames > 0 && !d.weak:
 			r.emit(r.resumed(d))
 		case r.previous == nil && (d.frames > 0 || d.saysWhatHappened()) && len(r.weak) < maxOpenCrashes:
 			r.weak = append(r.weak, d.Crash)
