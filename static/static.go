@@ -3,8 +3,8 @@ package static
 
 import "embed"
 
-// FS holds the icon, the example and, after `make build`, the build's outputs.
+// FS holds the icon, the examples and, after `make build`, the build's outputs.
 // The pattern for those also matches a committed file, so a fresh clone compiles.
 //
-//go:embed icon.svg example/libatlas.so example/tombstone.txt built
+//go:embed icon.svg example built
 var FS embed.FS

@@ -1,5 +1,5 @@
 // Package web is the page's shell: one HTML file that holds its own styles,
-// script, engine and example.
+// script, engine and examples.
 package web
 
 import (
@@ -27,34 +27,24 @@ type Assets struct {
 	Engine   string        `json:"engine"` // gzipped WebAssembly, as denseText
 	Icon     string        `json:"icon"`   // a data URL
 	Licences string        `json:"licences"`
-	Example  []ExampleFile `json:"example"`
-}
-
-// ExampleFile is one of the files behind "Try an example".
-type ExampleFile struct {
-	Name    string `json:"name"`
-	Content string `json:"content"` // base64
+	Examples []ExampleFile `json:"examples"`
 }
 
 // Load reads the assets from the static folder.
 func Load(static fs.FS) (Assets, error) {
-	var problem error
+	examples, problem := loadExamples(static)
 	text := func(name string) string {
 		data, err := fs.ReadFile(static, name)
 		problem = cmp.Or(problem, err)
 		return string(data)
 	}
-	encoded := func(name string) string { return base64.StdEncoding.EncodeToString([]byte(text(name))) }
 	assets := Assets{
 		Style:    text("built/page.css"),
 		Script:   text("built/page.js"),
 		Engine:   denseText(text("built/engine.wasm.gz")),
-		Icon:     "data:image/svg+xml;base64," + encoded("icon.svg"),
+		Icon:     "data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString([]byte(text("icon.svg"))),
 		Licences: text("built/licences.txt"),
-		Example: []ExampleFile{
-			{"tombstone.txt", encoded("example/tombstone.txt")},
-			{"libatlas.so", encoded("example/libatlas.so")},
-		},
+		Examples: examples,
 	}
 	if problem != nil {
 		return Assets{}, fmt.Errorf("this program was built without its page; build it with `make build`: %w", problem)

@@ -1,7 +1,8 @@
-// The forms in which the shell embeds bytes (assets.go).
+// The forms in which the shell embeds bytes (assets.go, examples.go).
 
-export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
-  return Uint8Array.from(atob(text), (byte) => byte.charCodeAt(0));
+export function fromGzipBase64(text: string): Promise<ArrayBuffer> {
+  const packed = Uint8Array.from(atob(text), (byte) => byte.charCodeAt(0));
+  return new Response(new Response(packed).body?.pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
 }
 
 /** Ascii85, with "~" for "<". */

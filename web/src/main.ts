@@ -1,9 +1,8 @@
 // Connects the page's events to the session.
 
-import { exampleFiles } from "./assets";
 import { element, on, onAction } from "./dom";
+import { connectExamples, exampleDrops } from "./examples";
 import { fromFiles, fromPicker, fromTransfer } from "./intake";
-import type { Drop } from "./protocol";
 import { Session } from "./session";
 import { bundledFiles, connectShare, hasBundledSymbols } from "./share";
 import { connectTyping } from "./typing";
@@ -31,22 +30,16 @@ const bundled = fromFiles(bundledFiles());
 if (hasBundledSymbols()) session.builtIn = bundled[0];
 if (bundled.length > 0) session.change(bundled, []);
 else
-  session.engine.call("warmUp", {
-    added: fromFiles(exampleFiles()).map(({ name, files }) => ({ name, files })),
-    removed: [],
-    open: [],
-  });
+  exampleDrops().then((drops) =>
+    session.engine.call("warmUp", { added: drops.map(({ name, files }) => ({ name, files })), removed: [], open: [] }),
+  );
 
 // Adding files.
 
 onAction("pick-files", () => element("file-picker").click());
 onAction("pick-folder", () => element("folder-picker").click());
 
-let example: Drop[] = [];
-onAction("example", () => {
-  if (!example.some((drop) => session.holds(drop))) example = fromFiles(exampleFiles());
-  session.change(example, []);
-});
+connectExamples(session);
 
 on("change", "input[type=file]", (picker: HTMLInputElement) => {
   const drops = fromPicker([...(picker.files ?? [])]);

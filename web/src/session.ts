@@ -14,7 +14,7 @@ const forEngine = ({ name, files, listed }: Drop) => ({
 export class Session {
   engine = this.startEngine();
   /** Called after new results are shown. */
-  onResults = (): void => {};
+  readonly onResults: (() => void)[] = [];
   /** A drop that "Remove all" leaves: the symbols that this page came with. */
   builtIn: Drop | undefined;
 
@@ -167,10 +167,11 @@ export class Session {
   private show(results: Results): void {
     this.choices = results.choices;
     showResults(results);
-    this.onResults();
+    for (const listener of this.onResults) listener();
   }
 
-  private async job(run: (signal: AbortSignal) => Promise<void>): Promise<void> {
+  /** Keeps the page in the state "working" until `run` has ended. */
+  async job(run: (signal: AbortSignal) => Promise<void>): Promise<void> {
     const job = new AbortController();
     this.jobs.add(job);
     showState("working");

@@ -71,7 +71,7 @@ export function connectShare(session: Session): void {
     refresh({ changed: { name, value, checked } }).catch(fail),
   );
   on("submit", "#share-form", (_, event) => event.preventDefault());
-  session.onResults = () => dialog.open && refresh({}).catch(fail);
+  session.onResults.push(() => dialog.open && refresh({}).catch(fail));
 
   dialog.addEventListener("close", () => {
     dropPreview();
