@@ -47,10 +47,11 @@ lint: linter $(NODE_MODULES)
 	GOOS=js GOARCH=wasm $(GOLANGCI) run ./wasm/
 	cd web && npx biome ci --error-on-warnings && npx tsc
 
-# After editing a .templ file.
+# After editing a .templ file, adding a language, or updating x/text.
 generate:
 	go tool templ fmt -log-level warn web internal/render internal/page
 	go tool templ generate -log-level warn
+	go generate ./internal/cmd/cldr
 
 example: setup
 	$(MAKE) -C static/example

@@ -11,7 +11,7 @@ import (
 //
 //	{module}              the value of "module"
 //	{file|the file}       that of "file", or "the file" when it is absent
-//	{count?frame:frames}  the first word for a count of 1, and else the second
+//	{count?frame:frames}  the first word for a count that is singular in the language, and else the second
 //	{>part.message}       another key's template
 //	[ (id {buildId})]     left out when a blank inside it is absent
 //	`bt`                  code

@@ -1,6 +1,9 @@
 package message
 
-import "sync"
+import (
+	"slices"
+	"sync"
+)
 
 // Language is one that there is a catalog for. The zero value is English.
 type Language string
@@ -29,6 +32,23 @@ func LanguageOf(tag string) Language {
 	}
 	return English
 }
+
+// isSingular reports whether a count takes the first of a template's two forms.
+func (l Language) isSingular(count string) bool { return slices.Contains(singulars[l.Tag()], count) }
+
+// TagMatch is what x/text's matcher makes of some of the tags that a browser may ask for.
+type TagMatch struct {
+	Language string `json:"language"`
+	// Rank decides among the tags of a list: the first of the highest wins. 0 is no match.
+	Rank int `json:"rank"`
+	// Settles ends the list there, unless the same language comes again.
+	Settles bool `json:"settles"`
+	// Tags are separated by spaces. "zh-*" stands for those that start so and are not listed.
+	Tags string `json:"tags"`
+}
+
+// TagMatches is for the page's shell, which picks its language before the engine runs.
+func TagMatches() []TagMatch { return tagMatches }
 
 var chinese = sync.OnceValue(func() catalog { return readCatalog("zh") })
 

@@ -115,7 +115,8 @@ func (p Printer) fill(template string, args Args, emit func(text string, isValue
 		name, fallback, _ := strings.Cut(blank, "|")
 		if counted, forms, isPlural := strings.Cut(name, "?"); isPlural {
 			one, many, _ := strings.Cut(forms, ":")
-			if fallback = many; args[Blank(counted)] == "1" {
+			count, _ := args[Blank(counted)].(string)
+			if fallback = many; p.Language.isSingular(count) {
 				fallback = one
 			}
 		}

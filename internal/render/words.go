@@ -41,8 +41,8 @@ func proseSpans(ctx context.Context, m message.Message) (spans []message.Span) {
 			spans = append(spans, span)
 			continue
 		}
-		end := len(span.Text) - len(strings.TrimLeft(span.Text[start+len(place):], ").,:"))
-		start = len(strings.TrimRight(span.Text[:start], "("))
+		end := len(span.Text) - len(strings.TrimLeft(span.Text[start+len(place):], ").,:）。，："))
+		start = len(strings.TrimRight(span.Text[:start], "(（"))
 		spans = append(spans, message.Span{Text: span.Text[:start]}, message.Span{Text: span.Text[start:end], Value: true}, message.Span{Text: span.Text[end:]})
 	}
 	return spans

@@ -7,9 +7,27 @@ const catalogs: Record<string, Record<string, string>> = JSON.parse(element("wor
 /** The tag of the language on screen. */
 export const language = (): string => document.documentElement.lang;
 
-/** The first of the browser's languages that there is a catalog for. */
+/** message.TagMatch: the answers of x/text's matcher. */
+type TagMatch = { language: string; rank: number; settles: boolean; tags: string };
+
+const tagMatches: TagMatch[] = JSON.parse(element("tag-matches").textContent);
+
+/** Looks up "zh-Hans-HK", then "zh-Hans-*", then "zh-*". */
+function matchOf(tag: string): TagMatch | undefined {
+  const found = tagMatches.find(({ tags }) => tags.toLowerCase().split(" ").includes(tag.toLowerCase()));
+  const wider = tag.replace(/-[^-*]+(-\*)?$/, "-*");
+  return found ?? (wider === tag ? undefined : matchOf(wider));
+}
+
+/** The catalog that suits the browser's languages best. */
 export function preferredLanguage(): string {
-  return navigator.languages.map((tag) => tag.replace(/-.*/, "")).find((tag) => tag in catalogs) ?? "en";
+  const bases = navigator.languages.map((tag) => tag.split("-")[0]);
+  let best = { language: "en", rank: 0 };
+  for (const [i, match] of navigator.languages.map(matchOf).entries()) {
+    if (match && match.rank > best.rank) best = match;
+    if (match?.settles && bases.lastIndexOf(bases[i]) === i) break;
+  }
+  return best.language;
 }
 
 export const otherLanguage = (): string => Object.keys(catalogs).find((tag) => tag !== language()) ?? "en";
