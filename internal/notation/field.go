@@ -65,7 +65,7 @@ func field(text string, stops ...string) string {
 
 // leadingField is field for one that may start a line, where more characters have a meaning.
 func leadingField(text string, stops ...string) string {
-	if text != "" && strings.ContainsRune("#!|>-$`", rune(text[0])) || isDecoration(text) {
+	if text != "" && strings.ContainsRune("#!|>-$`", rune(text[0])) || isDecoration(text) || inEnglish(text) != text {
 		return quote(text)
 	}
 	return field(text, append(stops, " "+printedPrefix, " "+foldedPrefix)...)
@@ -74,8 +74,8 @@ func leadingField(text string, stops ...string) string {
 // noBreakSpace is what a web page turns indentation into, so a reader takes it for a space.
 const noBreakSpace = "\u00a0"
 
-// markup is what the reader of logs would take for a web page's or a ticket's own, for a colour or for indentation.
-var markup = regexp.MustCompile(`  |\\x1b\[|</|<(?:br|pre|code|div|p|li)[ />]|&#?\w+;|\x60{3}|\\[#\x60_*<>\[\]()~|+!.{}&$=-]`)
+// markup is what the reader of logs would take for a web page's or a ticket's own, for JSON, for a colour or for indentation.
+var markup = regexp.MustCompile(`  |":|\\x1b\[|</|<(?:br|pre|code|div|p|li)[ />]|&#?\w+;|\x60{3}|\\[#\x60_*<>\[\]()~|+!.{}&$=-]`)
 
 func quote(text string) string {
 	quoted := strings.NewReplacer(noBreakSpace, `\u00a0`, `\\`, `\\`, `\n`, `\x0a`).Replace(strconv.QuoteToGraphic(text))

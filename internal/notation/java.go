@@ -35,7 +35,7 @@ func (l *stackLayout) thrown(t *crash.Thrown) {
 	if marked.Printed.Class == t.Class {
 		marked.Printed.Class = ""
 	}
-	l.Line("  ", l.Paint(Faint, thrownPrefix), l.Paint(Strong, field(t.Class, marksStart)), l.Paint(Faint, bracket(thrownMarks.list(nil, &marked))))
+	l.Line("  ", l.Paint(Faint, l.prefix(thrownPrefix)), l.Paint(Strong, field(t.Class, marksStart)), l.Paint(Faint, bracket(thrownMarks.list(l.Writer, nil, &marked))))
 	if t.Message != "" {
 		for _, line := range strings.SplitN(t.Message, "\n", maxMessageLines) {
 			l.Line("  ", strings.TrimSpace(quotePrefix+Printable(line)))
@@ -66,12 +66,12 @@ func isRetraced(f *crash.Frame) bool {
 // javaLines writes what stands under a Java frame's links.
 func (l *stackLayout) javaLines(f *crash.Frame) {
 	if f.Text != "" && isRetraced(f) {
-		l.Line(l.indent, l.Paint(Faint, printedPrefix+functionField(f.Text)+bracket(linkMarks.list(nil, &link{notNative: true}))))
+		l.Line(l.indent, l.Paint(Faint, l.prefix(printedPrefix)+functionField(f.Text)+bracket(linkMarks.list(l.Writer, nil, &link{notNative: true}))))
 	}
 	for _, chain := range f.Readings {
 		for i := range chain {
-			marks := linkMarks.list(nil, &link{inlined: i+1 < len(chain)})
-			l.Line(l.indent, l.Paint(Warning, strings.TrimSpace(readingPrefix)), l.location(&chain[i], false), l.Paint(Faint, bracket(marks)))
+			marks := linkMarks.list(l.Writer, nil, &link{inlined: i+1 < len(chain)})
+			l.Line(l.indent, l.Paint(Warning, strings.TrimSpace(l.prefix(readingPrefix))), l.location(&chain[i], false), l.Paint(Faint, bracket(marks)))
 		}
 	}
 }

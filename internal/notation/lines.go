@@ -56,7 +56,10 @@ func isWrapped(line, next string) bool {
 
 // isInlined reports whether a frame's line ends in marks that say so. A quoted name may hold the same words.
 func isInlined(line string) bool {
-	start := strings.LastIndex(line, marksStart+"inlined")
+	start := -1
+	for _, language := range message.Languages {
+		start = max(start, strings.LastIndex(line, marksStart+markWords.translate(language, "inlined")))
+	}
 	if start < 0 || strings.Count(strings.NewReplacer(`\\`, "", `\"`, "").Replace(line[start:]), `"`)%2 == 1 {
 		return false
 	}

@@ -58,14 +58,18 @@ func address[T any](name string, at func(*T) *crash.Addr) mark[T] {
 // marks is a table of them. No name may be the first words of another.
 type marks[T any] []mark[T]
 
-// list appends the marks that t has to items.
-func (table marks[T]) list(items []string, t *T) []string {
+// list appends the marks that t has to items, in the writer's language.
+func (table marks[T]) list(w *Writer, items []string, t *T) []string {
 	for _, m := range table {
-		if value, present := m.get(t); present && value == "" {
-			items = append(items, m.name)
-		} else if present {
-			items = append(items, m.name+" "+field(value, ",", "]", `"`))
+		value, present := m.get(t)
+		if !present {
+			continue
 		}
+		item := markWords.translate(w.Language, m.name)
+		if value != "" {
+			item += " " + field(value, ",", "]", `"`)
+		}
+		items = append(items, item)
 	}
 	return items
 }
@@ -74,12 +78,18 @@ func (table marks[T]) list(items []string, t *T) []string {
 func (table marks[T]) apply(items []string, t *T) {
 	for _, item := range items {
 		for _, m := range table {
-			if rest, ok := strings.CutPrefix(item, m.name); ok && (rest == "" || rest[0] == ' ') {
+			if rest, ok := cutName(item, m.name); ok {
 				value, _ := cutField(rest)
 				m.set(t, value)
 			}
 		}
 	}
+}
+
+// cutName returns what follows a mark's name in an item.
+func cutName(item, name string) (rest string, ok bool) {
+	rest, ok = strings.CutPrefix(item, name)
+	return rest, ok && (rest == "" || rest[0] == ' ')
 }
 
 // bracket returns " [a, b]", or "" for no items.
@@ -90,7 +100,7 @@ func bracket(items []string) string {
 	return marksStart + strings.Join(items, ", ") + "]"
 }
 
-// splitMarks is the reverse of bracket. It fails on anything else, such as a list that was cut short.
+// splitMarks is the reverse of bracket, and gives the names in English. It fails on anything else, such as a list that was cut short.
 func splitMarks(rest string) (items []string, ok bool) {
 	if rest = strings.TrimSpace(rest); rest == "" {
 		return nil, true
@@ -106,7 +116,7 @@ func splitMarks(rest string) (items []string, ok bool) {
 		case quoted && c == '\\':
 			i++
 		case !quoted && (c == ',' || c == ']'):
-			items, start = append(items, strings.TrimSpace(rest[start:i])), i+1
+			items, start = append(items, markInEnglish(strings.TrimSpace(rest[start:i]))), i+1
 			if c == ']' {
 				return items, start == len(rest)
 			}

@@ -1,7 +1,7 @@
 package notation_test
 
 import (
-	"context"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -14,13 +14,16 @@ import (
 	"epitaph/internal/arch"
 	"epitaph/internal/crash"
 	"epitaph/internal/input/logs"
+	"epitaph/internal/message"
 	"epitaph/internal/notation"
 )
 
-func write(c *crash.Crash, colour bool) string {
+func write(c *crash.Crash, colour bool) string { return writeIn(message.English, c, colour) }
+
+func writeIn(language message.Language, c *crash.Crash, colour bool) string {
 	var text strings.Builder
-	w, modules := notation.NewWriter(context.Background(), &text, colour), notation.ModulesOf(c)
-	w.Line("SIGSEGV", notation.Signpost(0, 1))
+	w, modules := notation.NewWriter(message.Printer{Language: language}.Context(), &text, colour), notation.ModulesOf(c)
+	w.Line("SIGSEGV", w.Signpost(0, 1))
 	w.Line()
 	w.Facts(c)
 	for i := range c.Stacks {
@@ -123,10 +126,16 @@ func wrap(text string, width int) string {
 }
 
 func TestACrashIsReadBackAfterATripThroughATicket(t *testing.T) {
-	text := write(sample(), false)
+	for _, language := range message.Languages {
+		t.Run(language.Tag(), func(t *testing.T) { testTripsIn(t, language) })
+	}
+}
+
+func testTripsIn(t *testing.T, language message.Language) {
+	text := writeIn(language, sample(), false)
 	for name, pasted := range map[string]string{
 		"as written":       text,
-		"in colour":        write(sample(), true),
+		"in colour":        writeIn(language, sample(), true),
 		"CRLF":             strings.ReplaceAll(text, "\n", "\r\n"),
 		"quoted in a mail": "> > " + strings.ReplaceAll(text, "\n", "\n> > "),
 		"spaces collapsed": regexp.MustCompile(` +`).ReplaceAllString(text, " "),
@@ -165,6 +174,7 @@ func TestAnyTextSurvivesInAnyField(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{
 		" at ", "at", " [", "]", ", ", `"`, `\`, "+0x1", "@0x2", "-0x3", "0x", ":12", "-", " ", "#1", "! ", "| ", "> ", "```", "\n", "\x1b[31m", "\u202e", "\u00a0",
 		"inlined", "a", "é", "Thread", "Modules", "in the log: ", " (Epitaph report)", "## ", "- **", ", and the build ids", "</details>",
+		"内联", "线程", "模块", "日志原文: ", "可能是: ", ":", " (Epitaph 报告)", "，以及 build id",
 	})
 	text := rapid.Map(rapid.SliceOfN(pieces, 1, 4), func(parts []string) string { return strings.Join(parts, "") })
 	rapid.Check(t, func(t *rapid.T) {
@@ -182,7 +192,7 @@ func TestAnyTextSurvivesInAnyField(t *testing.T) {
 				{Text: text.Draw(t, "text"), Answer: crash.Answer{Status: crash.NoModule}},
 			},
 		}}}
-		written := write(c, false)
+		written := writeIn(rapid.SampledFrom(message.Languages).Draw(t, "language"), c, false)
 		if strings.ContainsFunc(written, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) }) || regexp.MustCompile("(?m)^ {0,3}```").MatchString(written) {
 			t.Fatalf("a control code or a fence in\n%s", written)
 		}
@@ -208,6 +218,7 @@ func TestPrintable(t *testing.T) {
 
 func FuzzReader(f *testing.F) {
 	f.Add(write(sample(), false))
+	f.Add(writeIn(message.Chinese, sample(), false))
 	f.Add(wrap(write(sample(), true), 40))
 	f.Fuzz(func(t *testing.T, text string) {
 		crashes := read(text)
@@ -217,4 +228,19 @@ func FuzzReader(f *testing.F) {
 			}
 		}
 	})
+}
+
+// The file was written before the marks and the signpost had translations.
+func TestAChineseExportWithEnglishMarksIsStillRead(t *testing.T) {
+	saved, err := os.ReadFile("testdata/chinese-with-english-marks.txt")
+	if diff := cmp.Diff([]*crash.Crash{sample()}, read(string(saved)), asWritten); err != nil || diff != "" {
+		t.Errorf("%v (-written +read)\n%s", err, diff)
+	}
+}
+
+func TestAChineseExportHasNoEnglishMark(t *testing.T) {
+	text := writeIn(message.Chinese, sample(), false)
+	if left := regexp.MustCompile(`report\)|inlined|crashed|missing|address|offset|in the log|same code`).FindAllString(text, -1); len(left) != 1 {
+		t.Errorf("only the core's own text should say \"address\", but %q are in\n%s", left, text)
+	}
 }

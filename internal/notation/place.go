@@ -39,8 +39,8 @@ func where(f *crash.Frame) string {
 }
 
 func moduleField(name string) string {
-	_, isNoun := stackRole(inEnglish(name))
-	isHeading := slices.Contains([]string{RegistersHeading, InstructionsHeading, ModulesHeading, LibrariesHeading, GroupsHeading}, inEnglish(name))
+	_, isNoun := stackRole(name)
+	isHeading := slices.Contains([]string{RegistersHeading, InstructionsHeading, ModulesHeading, LibrariesHeading, GroupsHeading}, name)
 	if isNoun || isHeading || strings.Contains(name, " ") || strings.HasPrefix(name, "0x") {
 		return quote(name)
 	}

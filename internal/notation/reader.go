@@ -38,7 +38,7 @@ func NewReader(c *crash.Crash) *Reader { return &Reader{crash: c} }
 func (r *Reader) Line(line string) bool {
 	line = inEnglish(unmark(line))
 	if r.words == nil {
-		heading, _, _ := strings.Cut(line, signpostStart)
+		heading := line[:max(0, strings.LastIndex(line, signpostStart))]
 		_, r.title, _ = strings.Cut(heading, ": ")
 		r.words = sha256.New()
 	} else if !r.continues(line) {
@@ -78,7 +78,9 @@ const (
 )
 
 func isSignpost(line string) bool {
-	return strings.HasSuffix(line, ")") && strings.Contains(line, signpostStart)
+	return strings.HasSuffix(line, ")") && strings.Contains(line, signpostStart) && slices.ContainsFunc(message.Languages, func(l message.Language) bool {
+		return strings.Contains(line, strings.TrimSuffix(message.Printer{Language: l}.Label("signpost.only"), ")"))
+	})
 }
 
 // continues takes a line of the current crash.

@@ -64,9 +64,9 @@ func ModulesOf(c *crash.Crash) Modules {
 }
 
 // marksOf appends the marks that all of a module's frames share.
-func (m Modules) marksOf(items []string, module string) []string {
+func (m Modules) marksOf(w *Writer, items []string, module string) []string {
 	if shared := m.shared[module]; shared != nil {
-		return moduleMarks.list(items, shared)
+		return moduleMarks.list(w, items, shared)
 	}
 	return items
 }

@@ -78,11 +78,11 @@ func (l *stackLayout) heading(s *crash.Stack) {
 	if s.Title != "" {
 		title += " " + quote(s.Title)
 	}
-	items := stackMarks.list(nil, s)
+	items := stackMarks.list(l.Writer, nil, s)
 	if s.Core != nil {
-		title, items = coreNoun+" "+strconv.Itoa(s.Core.ID), coreMarks.list(items, s.Core)
+		title, items = coreNoun+" "+strconv.Itoa(s.Core.ID), coreMarks.list(l.Writer, items, s.Core)
 	}
-	l.Line(l.Paint(Strong, title), l.Paint(Faint, bracket(addressMarks.list(items, &l.usual))))
+	l.Line(l.Paint(Strong, title), l.Paint(Faint, bracket(addressMarks.list(l.Writer, items, &l.usual))))
 	if s.Core != nil && s.Core.ErrorText != "" {
 		l.Line("  ", quotePrefix, Printable(s.Core.ErrorText))
 	}
@@ -101,7 +101,7 @@ func (l *stackLayout) frame(index int, column string, f *crash.Frame) {
 	start := "  " + l.Paint(Faint, "#"+number) + strings.Repeat(" ", l.digits-len(number)+2) + column
 	start += strings.Repeat(" ", max(0, l.width-utf8.RuneCountInString(column))+1)
 	for i := range links {
-		items := linkMarks.list(nil, &links[i])
+		items := linkMarks.list(l.Writer, nil, &links[i])
 		if i == 0 {
 			items = l.frameMarks(items, index, f)
 		}
@@ -112,11 +112,11 @@ func (l *stackLayout) frame(index int, column string, f *crash.Frame) {
 	for i := range printed {
 		asPrinted := printed[i]
 		asPrinted.Function = cmp.Or(asPrinted.Symbol, asPrinted.Function)
-		l.Line(l.indent, l.Paint(Faint, strings.TrimSpace(printedPrefix)), l.location(&asPrinted, false))
+		l.Line(l.indent, l.Paint(Faint, strings.TrimSpace(l.prefix(printedPrefix))), l.location(&asPrinted, false))
 	}
 	l.javaLines(f)
 	for _, function := range f.Folded {
-		l.Line(l.indent, l.Paint(Warning, foldedPrefix), field(function))
+		l.Line(l.indent, l.Paint(Warning, l.prefix(foldedPrefix)), field(function))
 	}
 	if i := slices.IndexFunc(f.Locations, func(l crash.Location) bool { return l.Snippet != nil }); i >= 0 {
 		l.snippet(&f.Locations[i])
@@ -143,7 +143,7 @@ func (l *stackLayout) frameMarks(items []string, index int, f *crash.Frame) []st
 	if own.Text != "" && (own.Status == crash.NoModule || own.Status == crash.NameOnly && !isRetraced(f)) {
 		own.Status = ""
 	}
-	items = placeMarks.list(addressMarks.list(answerMarks.list(items, &own), &own), &own)
+	items = placeMarks.list(l.Writer, addressMarks.list(l.Writer, answerMarks.list(l.Writer, items, &own), &own), &own)
 	shared := l.modules.shared[f.Module]
 	for i, m := range moduleMarks {
 		if shared != nil {
@@ -151,7 +151,7 @@ func (l *stackLayout) frameMarks(items []string, index int, f *crash.Frame) []st
 				continue
 			}
 		}
-		items = moduleMarks[i:i+1].list(items, &own)
+		items = moduleMarks[i:i+1].list(l.Writer, items, &own)
 	}
 	return items
 }

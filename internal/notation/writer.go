@@ -61,14 +61,15 @@ func (w *Writer) Line(parts ...string) {
 }
 
 // Signpost returns what ends the heading of a crash, by which a Reader finds it among other text.
-func Signpost(index, count int) string {
+func (w *Writer) Signpost(index, count int) string {
 	if count == 1 {
-		return signpostStart + ")"
+		return " " + w.Label("signpost.only")
 	}
-	return fmt.Sprintf("%s, crash %d of %d)", signpostStart, index+1, count)
+	return " " + w.Label("signpost.one-of", index+1, count)
 }
 
-const signpostStart = " (Epitaph report"
+// signpostStart is the same in every language.
+const signpostStart = " (Epitaph "
 
 // labelWidth is that of the longest label, with its colon and a space.
 const labelWidth = len(EvidenceLabel) + 2
@@ -84,7 +85,7 @@ func (w *Writer) Labelled(label string, parts ...string) {
 // Facts writes what the log says of the crash as a whole.
 func (w *Writer) Facts(c *crash.Crash) {
 	for i, f := range facts {
-		head, items := field(*f.head(c), marksStart), f.marks.list(nil, c)
+		head, items := field(*f.head(c), marksStart), f.marks.list(w, nil, c)
 		if head != "" || len(items) > 0 {
 			w.Labelled(f.label, strings.TrimLeft(head+bracket(items), " "))
 		}
@@ -166,7 +167,7 @@ func (w *Writer) Modules(modules Modules) {
 	w.Line()
 	w.Line(w.Paint(Strong, w.Word(ModulesHeading)))
 	for _, name := range modules.names {
-		w.Line("  ", moduleField(name), w.Paint(Faint, bracket(modules.marksOf(nil, name))))
+		w.Line("  ", moduleField(name), w.Paint(Faint, bracket(modules.marksOf(w, nil, name))))
 	}
 }
 
@@ -183,9 +184,9 @@ func LibraryName(p message.Printer, l *crash.Library) string {
 func (w *Writer) Library(l *crash.Library, modules Modules, tone Tone, standing, size string) {
 	rest := []string{size}
 	if modules.shared[l.Module] != nil {
-		rest = modules.marksOf(rest, l.Module)
+		rest = modules.marksOf(w, rest, l.Module)
 	} else {
-		rest = moduleMarks.list(rest, &crash.Frame{ID: crash.ModuleID{Build: l.BuildID}, Answer: crash.Answer{Owner: l.Owner}})
+		rest = moduleMarks.list(w, rest, &crash.Frame{ID: crash.ModuleID{Build: l.BuildID}, Answer: crash.Answer{Owner: l.Owner}})
 	}
 	w.Line("  ", w.Paint(Strong, moduleField(LibraryName(w.Printer, l))), marksStart,
 		w.Paint(tone, standing), w.Paint(Faint, ", "+strings.Join(rest, ", ")), "]")

@@ -22,7 +22,7 @@ func Markdown(ctx context.Context, w io.Writer, r *crash.Report) error {
 		if i > 0 {
 			out.Line()
 		}
-		markdownCrash(ctx, out, standalone(c), notation.Signpost(i, len(r.Crashes)))
+		markdownCrash(ctx, out, standalone(c), out.Signpost(i, len(r.Crashes)))
 	}
 	markdownLibraries(ctx, out, r.Libraries)
 	if len(r.Crashes) > 1 {

@@ -28,7 +28,7 @@ func Text(ctx context.Context, w io.Writer, r *crash.Report, style TextStyle) er
 		}
 		c = standalone(c)
 		modules := notation.ModulesOf(c)
-		out.Line(out.Paint(notation.Alarm, crashHeadline(ctx, c, notation.Printable, plainMessage)), out.Paint(notation.Faint, notation.Signpost(i, len(r.Crashes))))
+		out.Line(out.Paint(notation.Alarm, crashHeadline(ctx, c, notation.Printable, plainMessage)), out.Paint(notation.Faint, out.Signpost(i, len(r.Crashes))))
 		out.Line()
 		textFindings(ctx, out, c)
 		out.Facts(c)

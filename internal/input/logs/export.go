@@ -10,10 +10,11 @@ import (
 // Our own text and Markdown exports. Package notation has their lines.
 //
 //	SIGSEGV: Null pointer dereference (Epitaph report, crash 1 of 2)
+//	SIGSEGV: 空指针解引用 (Epitaph 报告，第 1 次崩溃，共 2 次)
 var exportDialect = dialect{
 	name:     "report",
-	cues:     []string{"(Epitaph report"},
-	opens:    []pattern{expect(`(?:#+ )?[^ :]+(?: trace)?(?:: .*)? \(Epitaph report.*\)$`)},
+	cues:     []string{"(Epitaph "},
+	opens:    []pattern{expect(`(?:#+ )?[^ :]+(?: trace)?(?:: .*)? \(Epitaph (?:report|报告).*\)$`)},
 	patience: -1,
 	start: func(d *draft) parser {
 		d.Crash = &crash.Crash{FromReport: true}
