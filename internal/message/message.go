@@ -4,6 +4,7 @@
 package message
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"strings"
@@ -29,7 +30,13 @@ func (k Key) Counting(n int) Message { return k.With(Args{Count: n}) }
 
 // With fills in the blanks. Words of our own must be a Key or a Message. Any
 // other value stands as fmt.Sprint prints it, and an empty one is absent.
+// A Cause that is itself a message about the same File says it all, and is returned alone.
 func (k Key) With(args Args) Message {
+	if err, ok := args[Cause].(error); ok {
+		if cause, ok := errors.AsType[Message](err); ok && cause.Arg(File) != "" && args[File] == cause.Arg(File) {
+			return cause
+		}
+	}
 	m := Message{Key: k}
 	for blank, value := range args {
 		switch v := value.(type) {

@@ -1,6 +1,7 @@
 package message
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"testing"
@@ -35,5 +36,21 @@ func TestEvidenceIsAWholeSentenceWithoutItsQuotation(t *testing.T) {
 		if strings.Contains(string(key), "evidence.") && strings.Contains(template, "{quote") && !strings.HasSuffix(key.Say().Error(), ".") {
 			t.Errorf("%s reads %q", key, key.Say().Error())
 		}
+	}
+}
+
+func TestAFileThatVanishedIsNamedOnce(t *testing.T) {
+	vanished := FileVanished.With(Args{File: "liba.so"})
+	for _, m := range []Message{
+		SymbolFileUnreadable.With(Args{File: "liba.so", Cause: vanished}),
+		SymbolFileUnreadable.With(Args{Cause: vanished}).With(Args{File: "liba.so"}),
+		DebugInfoDamaged.With(Args{File: "liba.so", Cause: fmt.Errorf(".debug_line at 0x0: %w", vanished)}),
+	} {
+		if !m.Equal(vanished) {
+			t.Errorf("got %q", m)
+		}
+	}
+	if text := SymbolFileUnreadable.With(Args{File: "libb.so", Cause: vanished}).Error(); !strings.Contains(text, "libb.so") {
+		t.Errorf("another file's cause gives %q", text)
 	}
 }
