@@ -63,6 +63,11 @@ func isRetraced(f *crash.Frame) bool {
 	return f.Kind == crash.ManagedCode && f.Depth() > crash.TellsNothing
 }
 
+// IsIdleOffset reports whether an offset says nothing: ART prints "a.b.c+0" for a method whose position it does not know.
+func IsIdleOffset(f *crash.Frame, offset crash.Addr) bool {
+	return f.Kind == crash.ManagedCode && offset == crash.At(0)
+}
+
 // javaLines writes what stands under a Java frame's links.
 func (l *stackLayout) javaLines(f *crash.Frame) {
 	if f.Text != "" && isRetraced(f) {
@@ -71,7 +76,7 @@ func (l *stackLayout) javaLines(f *crash.Frame) {
 	for _, chain := range f.Readings {
 		for i := range chain {
 			marks := linkMarks.list(l.Writer, nil, &link{inlined: i+1 < len(chain)})
-			l.Line(l.indent, l.Paint(Warning, strings.TrimSpace(l.prefix(readingPrefix))), l.location(&chain[i], false), l.Paint(Faint, bracket(marks)))
+			l.Line(l.indent, l.Paint(Warning, strings.TrimSpace(l.prefix(readingPrefix))), l.location(f, &chain[i], false), l.Paint(Faint, bracket(marks)))
 		}
 	}
 }

@@ -105,14 +105,14 @@ func (l *stackLayout) frame(index int, column string, f *crash.Frame) {
 		if i == 0 {
 			items = l.frameMarks(items, index, f)
 		}
-		text := l.location(&links[i].Location, f.Owner == "") + l.Paint(marksTone(f), bracket(items))
+		text := l.location(f, &links[i].Location, f.Owner == "") + l.Paint(marksTone(f), bracket(items))
 		l.Line(strings.TrimRight(start+text, " "))
 		start = l.indent[1:]
 	}
 	for i := range printed {
 		asPrinted := printed[i]
 		asPrinted.Function = cmp.Or(asPrinted.Symbol, asPrinted.Function)
-		l.Line(l.indent, l.Paint(Faint, strings.TrimSpace(l.prefix(printedPrefix))), l.location(&asPrinted, false))
+		l.Line(l.indent, l.Paint(Faint, strings.TrimSpace(l.prefix(printedPrefix))), l.location(f, &asPrinted, false))
 	}
 	l.javaLines(f)
 	for _, function := range f.Folded {
@@ -157,7 +157,7 @@ func (l *stackLayout) frameMarks(items []string, index int, f *crash.Frame) []st
 }
 
 // location returns " function+0x68 at file:7:12".
-func (l *stackLayout) location(at *crash.Location, strong bool) string {
+func (l *stackLayout) location(f *crash.Frame, at *crash.Location, strong bool) string {
 	var text string
 	if at.Function != "" {
 		if text = functionField(at.Function); strong {
@@ -165,7 +165,7 @@ func (l *stackLayout) location(at *crash.Location, strong bool) string {
 		}
 		text = " " + text
 		// Beside a line of our own an offset is noise, but the log's is needed to resolve the frame again.
-		if at.Offset.Valid && !at.Offset.Negative && (at.Line == 0 || at.From == crash.FromLog) {
+		if at.Offset.Valid && !at.Offset.Negative && !IsIdleOffset(f, at.Offset) && (at.Line == 0 || at.From == crash.FromLog) {
 			text += "+" + at.Offset.String()
 		}
 	}

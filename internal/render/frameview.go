@@ -9,6 +9,7 @@ import (
 	"epitaph/internal/crash"
 	"epitaph/internal/message"
 	"epitaph/internal/names"
+	"epitaph/internal/notation"
 )
 
 // frameCaption names a frame that has no function: "libgeo.so+0x33c88".
@@ -31,7 +32,7 @@ func locationCaption(ctx context.Context, frame *crash.Frame, location crash.Loc
 	switch {
 	case location.Function == "":
 		return frameCaption(ctx, frame)
-	case location.Line > 0 && frame.Basis != crash.EntryRelative:
+	case location.Line > 0 && frame.Basis != crash.EntryRelative, notation.IsIdleOffset(frame, location.Offset):
 		return names.Short(location.Function)
 	}
 	return names.Short(location.Function) + prefixed("+", location.Offset.String())
