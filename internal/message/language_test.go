@@ -1,6 +1,7 @@
 package message
 
 import (
+	"compress/gzip"
 	"regexp"
 	"slices"
 	"strings"
@@ -39,5 +40,17 @@ func TestEveryKeyIsTranslatedWithItsBlanks(t *testing.T) {
 		if english()[key] == "" {
 			t.Errorf("%s is only in the translation", key)
 		}
+	}
+}
+
+func TestAKnownPhraseIsTranslatedAndOtherTextIsLeft(t *testing.T) {
+	p := Printer{Language: Chinese}
+	for title, want := range map[string]string{"freed by thread T0": "由线程 T0 释放", "freed": "释放位置", "freed twice": "freed twice", "Thread ": "Thread "} {
+		if got := p.Translate(StackTitles, title); got != want {
+			t.Errorf("%q gives %q", title, got)
+		}
+	}
+	if got := p.Text(FileUnreadable.With(Args{File: "permission denied", Cause: gzip.ErrHeader})); got != "无法读取 permission denied：gzip: 文件头无效。" {
+		t.Errorf("got %q", got)
 	}
 }

@@ -125,6 +125,9 @@ func (p Printer) fill(template string, args Args, emit func(text string, isValue
 			if p.ForPage && Blank(name) == Module {
 				value = ReadableKey(value)
 			}
+			if Blank(name) == Cause {
+				value = p.translateError(value)
+			}
 			emit(value, true)
 		case Message:
 			p.expand(value, emit)

@@ -205,7 +205,7 @@ func stackCaption(ctx context.Context, stack *crash.Stack) string {
 	case stack.Role != "" && stack.Thrown != nil:
 		return thrownCaption(ctx, stack)
 	case stack.Role != "":
-		return cmp.Or(stack.Title, Caption(ctx, "role", stack.Role))
+		return cmp.Or(message.In(ctx).Translate(message.StackTitles, stack.Title), Caption(ctx, "role", stack.Role))
 	case stack.Number != "" && (stack.Title == "" || stack.Title == "Thread "+stack.Number):
 		return message.Label(ctx, "label.thread-number", stack.Number)
 	case stack.Number != "" && !strings.HasPrefix(strings.ToLower(stack.Title), "thread "):
@@ -215,7 +215,7 @@ func stackCaption(ctx context.Context, stack *crash.Stack) string {
 	case stack.Title == "":
 		return message.Label(ctx, "label.thread-number", stack.TID)
 	case strings.HasPrefix(strings.ToLower(stack.Title), "thread "):
-		return stack.Title
+		return message.In(ctx).Translate(message.StackTitles, stack.Title)
 	}
 	return message.Label(ctx, "label.thread-named", stack.Title)
 }

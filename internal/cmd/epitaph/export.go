@@ -1,7 +1,6 @@
 package main
 
 import (
-	"flag"
 	"maps"
 	"strings"
 
@@ -10,14 +9,14 @@ import (
 	"epitaph/internal/workspace"
 )
 
-func exportFlags(flags *flag.FlagSet, o *workspace.ExportOptions) {
+func exportFlags(flags *flagSet, o *workspace.ExportOptions) {
 	o.Format, o.Keep = workspace.Text, redact.Keep{}
-	flags.Func("keep", "", func(kinds string) error {
+	flags.Func("keep", func(kinds string) error {
 		keep, err := redact.ParseKeep(strings.Split(kinds, ","))
 		maps.Copy(o.Keep, keep)
 		return err
 	})
-	flags.Func("only", "", func(modules string) error {
+	flags.Func("only", func(modules string) error {
 		o.Scope.Modules = append(o.Scope.Modules, strings.Split(modules, ",")...)
 		return nil
 	})

@@ -47,3 +47,29 @@ func TestTheHelpNamesTheSameFlagsInEachLanguage(t *testing.T) {
 		t.Errorf("(-English +Chinese)\n%s", diff)
 	}
 }
+
+func TestAWrongCallIsToldInTheLanguageThatFollowsIt(t *testing.T) {
+	for call, want := range map[string]string{
+		"--nope --lang zh":          "没有这个选项：--nope",
+		"---x log --lang zh":        "没有这个选项：---x",
+		"--lang zh --format":        "选项缺少参数：--format",
+		"--redact=3 --lang zh":      "选项不带参数：--redact=3",
+		"--format x --lang zh":      "“x”无效：可选的格式有 short",
+		"--base a=zz --x --lang zh": "“zz”不是十六进制地址",
+	} {
+		if o := epitaph("", strings.Fields(call)...); o.status != 2 || !strings.Contains(o.stderr, want) {
+			t.Errorf("%s gives %+v", call, o)
+		}
+	}
+}
+
+func TestAJavaFrameHasNoOffsetOfZero(t *testing.T) {
+	const log = "#00 pc 00123456  /data/app/a/base.vdex (org.fernway.Dial.turn+0)\n#01 pc 00000400  /data/app/a/liba.so (spin+0)\n"
+	for _, format := range []string{"text", "html"} {
+		out := epitaph(log, "-", "--format", format).stdout
+		wantAll(t, out, "Dial.turn", "spin+0x0")
+		if strings.Contains(out, "turn+0x0") {
+			t.Errorf("%s has it in\n%s", format, out)
+		}
+	}
+}

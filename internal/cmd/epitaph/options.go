@@ -40,15 +40,16 @@ func (o *options) searchesSystem() bool {
 
 func parseOptions(args []string) (*options, error) {
 	o := &options{choices: crash.Choices{Bases: map[string]crash.Addr{}, Files: map[string]string{}, Entries: map[string]string{}}}
-	flags, helps := o.flags(), false
+	flags := o.flags()
+	var firstErr error
 	// flag stops at the first argument that is not a flag, so take that one and go on.
 	for len(args) > 0 {
-		err := flags.Parse(args)
-		if errors.Is(err, flag.ErrHelp) { // --lang may follow
-			helps, args = true, flags.Args()
+		if err := flags.Parse(args); err != nil { // --lang may follow
+			if firstErr == nil || errors.Is(firstErr, flag.ErrHelp) {
+				firstErr = err
+			}
+			args = flags.Args()
 			continue
-		} else if err != nil {
-			return o, err
 		}
 		rest := flags.Args()
 		taken := min(1, len(rest))
@@ -57,8 +58,8 @@ func parseOptions(args []string) (*options, error) {
 		}
 		o.paths, args = append(o.paths, rest[:taken]...), rest[taken:]
 	}
-	if helps {
-		return o, flag.ErrHelp
+	if firstErr != nil {
+		return o, firstErr
 	}
 	if o.passThrough && !o.streams() {
 		return o, message.Key("command.pass-needs-following").Say()
@@ -66,26 +67,28 @@ func parseOptions(args []string) (*options, error) {
 	return o, checkExport(o.export)
 }
 
-func (o *options) flags() *flag.FlagSet {
-	flags := flag.NewFlagSet("epitaph", flag.ContinueOnError)
+func (o *options) flags() *flagSet {
+	flags := &flagSet{FlagSet: flag.NewFlagSet("epitaph", flag.ContinueOnError)}
 	flags.SetOutput(io.Discard)
 	exportFlags(flags, &o.export)
-	flags.Func("format", "", o.setFormat)
-	flags.Func("lang", "", o.setLanguage)
+	flags.Func("format", o.setFormat)
+	flags.Func("lang", o.setLanguage)
 	flags.BoolVar(&o.strict, "strict", false, "")
 	flags.BoolVar(&o.noSystem, "no-system", false, "")
 	flags.BoolVar(&o.passThrough, "pass-through", false, "")
 	flags.StringVar(&o.output, "o", "", "")
 	flags.BoolVar(&o.version, "version", false, "")
-	flags.Func("sym", "", appendTo(&o.symbolPaths))
-	flags.Func("dump", "", appendTo(&o.paths))
-	flags.Func("i", "", appendTo(&o.paths))
-	flags.Func("base", "", pair("MODULE=ADDRESS", func(module, address string) (err error) {
-		o.choices.Bases[module], err = crash.ParseAddr(address)
-		return err
+	flags.Func("sym", appendTo(&o.symbolPaths))
+	flags.Func("dump", appendTo(&o.paths))
+	flags.Func("i", appendTo(&o.paths))
+	flags.Func("base", pair("MODULE=ADDRESS", func(module, address string) (err error) {
+		if o.choices.Bases[module], err = crash.ParseAddr(address); err != nil {
+			return message.Key("command.not-an-address").With(message.Args{message.Quote: address})
+		}
+		return nil
 	}))
-	flags.Func("use", "", pair("MODULE=FILE", setIn(o.choices.Files)))
-	flags.Func("entry", "", pair("KERNEL=SYMBOL", setIn(o.choices.Entries)))
+	flags.Func("use", pair("MODULE=FILE", setIn(o.choices.Files)))
+	flags.Func("entry", pair("KERNEL=SYMBOL", setIn(o.choices.Entries)))
 	return flags
 }
 
