@@ -55,6 +55,7 @@ generate:
 
 example: setup
 	$(MAKE) -C static/example
+	$(MAKE) -C static/more-examples
 
 install: build
 	mkdir -p "$(DESTDIR)$(PREFIX)/bin"

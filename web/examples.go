@@ -23,10 +23,10 @@ type Example struct {
 // Examples are those that the page offers. The first is behind "Try an example".
 var Examples = []Example{
 	{"android", "page.example-android", "example", []string{"tombstone.txt", "libatlas.so"}},
-	{"linux", "page.example-linux", "example/linux", []string{"asan.txt", "quill.debug", "src/mixer.cc"}},
-	{"apple", "page.example-apple", "example/apple", []string{"Fernlog.crash", "Fernlog.app.dSYM/Contents/Resources/DWARF/Fernlog", "src/outline.cc"}},
-	{"windows", "page.example-windows", "example/windows", []string{"windbg.txt", "mosaic.pdb", "src/grid.cc"}},
-	{"java", "page.example-java", "example/java", []string{"trace.txt", "mapping.txt", "src/Planner.java", "src/Trip.java", "src/Stop.java"}},
+	{"linux", "page.example-linux", "more-examples/linux", []string{"asan.txt", "quill.debug", "src/mixer.cc"}},
+	{"apple", "page.example-apple", "more-examples/apple", []string{"Fernlog.crash", "Fernlog.app.dSYM/Contents/Resources/DWARF/Fernlog", "src/outline.cc"}},
+	{"windows", "page.example-windows", "more-examples/windows", []string{"windbg.txt", "mosaic.pdb", "src/grid.cc"}},
+	{"java", "page.example-java", "more-examples/java", []string{"trace.txt", "mapping.txt", "src/Planner.java", "src/Trip.java", "src/Stop.java"}},
 }
 
 // ExampleFile is a file of an Example, as the page holds it.

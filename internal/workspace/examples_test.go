@@ -62,7 +62,7 @@ func TestEachExampleGivesItsMarkedLines(t *testing.T) {
 			sources := map[string]string{}
 			for _, name := range example.Files {
 				content := fixture.Read(t, path.Join("../../static", example.Folder, name))
-				if folder := regexp.MustCompile(`/(tmp|home|root|Users)/|static/example`).Find(content); folder != nil {
+				if folder := regexp.MustCompile(`/(tmp|home|root|Users)/|static/more`).Find(content); folder != nil {
 					t.Errorf("%s names %s, a folder of the machine that built it", name, folder)
 				}
 				if path.Dir(name) == "src" {

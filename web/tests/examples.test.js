@@ -17,7 +17,7 @@ async function pick(page, row, example) {
 
 /** The place that an example's source marks as its crash's innermost. */
 function markedPlace(example, source, mark) {
-  const lines = readFileSync(join(root, "static/example", example, source), "utf8").split("\n");
+  const lines = readFileSync(join(root, "static/more-examples", example, source), "utf8").split("\n");
   return `${basename(source)}:${lines.findIndex((line) => line.includes(`// ${mark} 1`)) + 1}`;
 }
 
