@@ -75,7 +75,7 @@ func leadingField(text string, stops ...string) string {
 const noBreakSpace = "\u00a0"
 
 // markup is what the reader of logs would take for a web page's or a ticket's own, for JSON, for a colour or for indentation.
-var markup = regexp.MustCompile(`  |":|\\x1b\[|</|<(?:br|pre|code|div|p|li)[ />]|&#?\w+;|\x60{3}|\\[#\x60_*<>\[\]()~|+!.{}&$=-]`)
+var markup = regexp.MustCompile(`  |":|\*\*#|\\x1b\[|</|<(?:br|pre|code|div|p|li)[ />]|&#?\w+;|\x60{3}|\\[#\x60_*<>\[\]()~|+!.{}&$=-]`)
 
 func quote(text string) string {
 	quoted := strings.NewReplacer(noBreakSpace, `\u00a0`, `\\`, `\\`, `\n`, `\x0a`).Replace(strconv.QuoteToGraphic(text))
