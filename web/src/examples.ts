@@ -3,15 +3,19 @@
 import { exampleFiles } from "./assets";
 import { element, onAction } from "./dom";
 import { fromGzipBase64 } from "./encoding";
-import { fromFiles } from "./intake";
 import type { Drop } from "./protocol";
 import type { Session } from "./session";
 
-/** With no name, those of the first example. */
-export async function exampleDrops(example = exampleFiles()[0]?.example): Promise<Drop[]> {
+/** With no name, those of the first example. The files of a folder make one drop. */
+export async function exampleDrops(example = exampleFiles()[0]?.example): Promise<Omit<Drop, "listed">[]> {
   const files = exampleFiles().filter((file) => file.example === example);
-  const unpacked = files.map(async ({ name, content }) => new File([await fromGzipBase64(content)], name));
-  return fromFiles(await Promise.all(unpacked));
+  const drops: Drop[] = [];
+  for (const { name, content } of files) {
+    const top = name.replace(/\/.*/, "");
+    if (drops.at(-1)?.name !== top) drops.push({ name: top, files: [] });
+    drops.at(-1)?.files.push({ name, blob: new Blob([await fromGzipBase64(content)]) });
+  }
+  return drops;
 }
 
 export function connectExamples(session: Session): void {
