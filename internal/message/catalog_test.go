@@ -47,7 +47,9 @@ func TestEveryKeyHasATemplate(t *testing.T) {
 	}
 	for path, text := range sources(t, "..", "../../wasm", "../../web/src") {
 		for _, match := range literalKey.FindAllStringSubmatch(text, -1) {
-			used[Key(match[1])] = path
+			if match[1] != "page.js" { // a file's name
+				used[Key(match[1])] = path
+			}
 		}
 	}
 	if len(used) < 500 {
