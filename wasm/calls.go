@@ -100,7 +100,7 @@ func (e *engine) setLanguage(_ context.Context, args js.Value) (any, error) {
 // warmUp runs an update in an engine of its own. The browser compiles each function at
 // its first call, and this has that done while the user is still picking files.
 func warmUp(ctx context.Context, args js.Value) (any, error) {
-	_, err := newEngine(nil).update(ctx, args)
+	_, err := newEngine(nil).update(ctx, args) // real files cancel it, which ends it at its next read
 	return nil, err
 }
 

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -24,7 +25,7 @@ import (
 type Assets struct {
 	Style    string        `json:"style"`
 	Script   string        `json:"script"`
-	Engine   string        `json:"engine"` // gzipped WebAssembly, as denseText
+	Engine   string        `json:"engine"` // gzipped WebAssembly, as lines of denseText
 	Icon     string        `json:"icon"`   // a data URL
 	Licences string        `json:"licences"`
 	Examples []ExampleFile `json:"examples"`
@@ -41,7 +42,7 @@ func Load(static fs.FS) (Assets, error) {
 	assets := Assets{
 		Style:    text("built/page.css"),
 		Script:   text("built/page.js"),
-		Engine:   denseText(text("built/engine.wasm.gz")),
+		Engine:   denseLines(text("built/engine.wasm.gz")),
 		Icon:     "data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString([]byte(text("icon.svg"))),
 		Licences: text("built/licences.txt"),
 		Examples: examples,
@@ -52,10 +53,20 @@ func Load(static fs.FS) (Assets, error) {
 	return assets, nil
 }
 
+// denseLines cuts the engine into parts, so that a worker can unpack and compile the first while the browser is parsing the last.
+func denseLines(data string) string {
+	const partSize = 128 << 10
+	var lines []string
+	for part := range slices.Chunk([]byte(data), partSize) {
+		lines = append(lines, denseText(part))
+	}
+	return strings.Join(lines, "\n")
+}
+
 // denseText is Ascii85, which takes 0.3 MB less than base64. "~" stands for "<", so that the text can lie in a script element.
-func denseText(data string) string {
+func denseText(data []byte) string {
 	text := make([]byte, ascii85.MaxEncodedLen(len(data)))
-	return strings.ReplaceAll(string(text[:ascii85.Encode(text, []byte(data))]), "<", "~")
+	return strings.ReplaceAll(string(text[:ascii85.Encode(text, data)]), "<", "~")
 }
 
 // Policy is the page's Content-Security-Policy.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"strings"
+	"sync"
 
 	"epitaph/internal/arch"
 	"epitaph/internal/blame"
@@ -125,7 +126,7 @@ func (s *scene) divisionByZero() *crash.Finding {
 }
 
 // Cause: seccomp prevented call to disallowed arm64 system call 142
-var systemCallPattern = regexp.MustCompile(`system call (\d{1,6})`)
+var systemCallPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`system call (\d{1,6})`) })
 
 func (s *scene) seccomp() *crash.Finding {
 	said := s.cause("seccomp")
@@ -133,7 +134,7 @@ func (s *scene) seccomp() *crash.Finding {
 		return nil
 	}
 	var args message.Args
-	if match := systemCallPattern.FindStringSubmatch(said); match != nil {
+	if match := systemCallPattern().FindStringSubmatch(said); match != nil {
 		args = message.Args{message.Term: message.Key("term.system-call"), message.Count: match[1]}
 	}
 	return s.finding(kindSeccomp, message.Seccomp, args, quoted(message.ToolSaid, said))

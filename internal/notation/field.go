@@ -16,6 +16,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -52,7 +53,7 @@ func isPrintable(text string) bool {
 // field returns text as it is, or quoted if cutField with these stops would not give it back.
 func field(text string, stops ...string) string {
 	plain := isPrintable(text) && !strings.HasPrefix(text, `"`) && strings.TrimSpace(text) == text && !strings.Contains(text, noBreakSpace)
-	plain = plain && !markup.MatchString(text) && !strings.HasSuffix(text, `\`)
+	plain = plain && !markup().MatchString(text) && !strings.HasSuffix(text, `\`)
 	inLine := " " + text + " "
 	for _, stop := range stops {
 		plain = plain && !strings.Contains(inLine, stop)
@@ -75,11 +76,13 @@ func leadingField(text string, stops ...string) string {
 const noBreakSpace = "\u00a0"
 
 // markup is what the reader of logs would take for a web page's or a ticket's own, for JSON, for a colour or for indentation.
-var markup = regexp.MustCompile(`  |":|\*\*#|\\x1b\[|</|<(?:br|pre|code|div|p|li)[ />]|&#?\w+;|\x60{3}|\\[#\x60_*<>\[\]()~|+!.{}&$=-]`)
+var markup = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`  |":|\*\*#|\\x1b\[|</|<(?:br|pre|code|div|p|li)[ />]|&#?\w+;|\x60{3}|\\[#\x60_*<>\[\]()~|+!.{}&$=-]`)
+})
 
 func quote(text string) string {
 	quoted := strings.NewReplacer(noBreakSpace, `\u00a0`, `\\`, `\\`, `\n`, `\x0a`).Replace(strconv.QuoteToGraphic(text))
-	return markup.ReplaceAllStringFunc(quoted, func(mark string) string { return fmt.Sprintf(`%s\x%x`, mark[:len(mark)-1], mark[len(mark)-1]) })
+	return markup().ReplaceAllStringFunc(quoted, func(mark string) string { return fmt.Sprintf(`%s\x%x`, mark[:len(mark)-1], mark[len(mark)-1]) })
 }
 
 // cutField reads a quoted field, or a bare one that runs to the first stop.

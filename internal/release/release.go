@@ -2,4 +2,4 @@
 package release
 
 // Version is a constant, not a build flag, so that every build of one commit is the same.
-const Version = "0.1.0"
+const Version = "0.2.0"

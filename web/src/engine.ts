@@ -1,6 +1,6 @@
 // The page's handle on one engine: its worker, and the inflaters that serve it.
 
-import { engineText } from "./assets";
+import { readEngine } from "./assets";
 import { closeStreams } from "./bytes";
 import { Inflaters } from "./inflaters";
 import type { Calls, Progress, Reply, Request } from "./protocol";
@@ -24,7 +24,7 @@ export class Engine {
   private lastID = 0;
 
   constructor(private readonly events: EngineEvents) {
-    this.send({ engine: engineText() });
+    readEngine((part) => this.send({ engine: part }));
   }
 
   /** A call that is cancelled by its signal still settles. None does if the engine is stopped first. */

@@ -29,7 +29,7 @@ connectShare(session);
 const bundled = fromFiles(bundledFiles());
 if (hasBundledSymbols()) session.builtIn = bundled[0];
 if (bundled.length > 0) session.change(bundled, []);
-else exampleDrops().then((added) => session.engine.call("warmUp", { added, removed: [], open: [] }));
+else exampleDrops().then((added) => session.warmUp(added));
 
 // Adding files.
 

@@ -100,7 +100,8 @@ export interface ServeRequest {
   onPage: boolean;
 }
 
-export type Request = { engine: string } | { id: number; call: keyof Calls; args: unknown } | { cancel: number };
+/** The engine comes in parts, which end with null. */
+export type Request = { engine: string | null } | { id: number; call: keyof Calls; args: unknown } | { cancel: number };
 
 export type Reply =
   | ServeRequest

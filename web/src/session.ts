@@ -26,12 +26,18 @@ export class Session {
   /** The jobs that are under way, each with what cancels it. */
   private readonly jobs = new Set<AbortController>();
   private faults = 0;
+  private readonly warming = new AbortController();
   /** The engine for which folders are being read. */
   private readingFor: Engine | undefined;
 
   /** Whether leaving the page would lose anything. */
   get hasWork(): boolean {
     return this.added.length > 0;
+  }
+
+  /** Has the engine run on these files in private, until the user gives any. */
+  warmUp(added: Omit<Drop, "listed">[]): void {
+    this.engine.call("warmUp", { added, removed: [], open: [] }, this.warming.signal);
   }
 
   /** Adds drops that may take a while to gather, such as a folder's files. */
@@ -45,6 +51,7 @@ export class Session {
 
   /** Removes the named drops, then adds those that are not here already. */
   change(drops: Drop[], removed: string[]): void {
+    this.warming.abort();
     for (const name of removed) this.drops.delete(name);
     const added = drops.filter((drop) => !this.holds(drop));
     for (const drop of added) this.keep(drop);
@@ -197,7 +204,9 @@ export class Session {
 
   /** Tries the same files again, then without the newest ones, then gives up. */
   private recover(cause: string): void {
-    this.faults++;
+    // The same files would only fill the memory again.
+    const lacksMemory = cause.includes("out of memory") && this.unread.size > 0;
+    this.faults = Math.max(this.faults + 1, lacksMemory ? 2 : 0);
     if (this.faults > 2) {
       this.stop();
       showState("failed");
@@ -206,7 +215,10 @@ export class Session {
     }
     if (this.faults > 1) this.putAside([...this.unread]);
     this.restart();
-    showNotice(say("script.restarted", cause, this.asideSentence), this.setAside.length > 0);
+    showNotice(
+      say(lacksMemory ? "script.out-of-memory" : "script.restarted", cause, this.asideSentence),
+      this.setAside.length > 0,
+    );
   }
 
   private putAside(drops: Drop[]): void {

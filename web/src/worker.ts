@@ -15,7 +15,7 @@ declare class Go {
 type EngineCall = (name: string, args: unknown, signal: AbortSignal) => Promise<unknown>;
 
 const reply = (message: Reply): void => postMessage(message);
-const fault = (cause: unknown): void => reply({ kind: "fault", message: String(cause) });
+const fault = (cause: unknown): void => reply({ kind: "fault", message: lastWords || String(cause) });
 
 /** In WebKit, a worker of a page at file:// cannot read a blob by any method, though the page's own thread can. */
 const readsBlobs = (): Promise<boolean> =>
@@ -39,25 +39,50 @@ function read(bytes: Bytes, offset: number, length: number, id: number, finish: 
   );
 }
 
-async function start(packed: string, ready: (call: EngineCall) => void): Promise<void> {
-  const onPage = !(await readsBlobs());
+/** Go's runtime prints why it gives up, which is all that tells a lack of memory from a fault of ours. */
+let lastWords = "";
+const log = console.log;
+console.log = (line: unknown) => {
+  lastWords ||= /^(?:fatal error|panic): (.*)/.exec(String(line))?.[1] ?? "";
+  log(line);
+};
+
+async function start(code: ReadableStream<Uint8Array>, ready: (call: EngineCall) => void): Promise<void> {
+  const response = new Response(code, { headers: { "Content-Type": "application/wasm" } });
+  const go = new Go();
+  const [{ instance }, canRead] = await Promise.all([
+    WebAssembly.instantiateStreaming(response, go.importObject),
+    readsBlobs(),
+  ]);
   const host = {
     ready,
-    open: (blob: Blob) => (onPage ? remote(blob, undefined, true) : new BlobBytes(blob)),
-    inflate: (format: CompressionFormat, blob: Blob) => remote(blob, format, onPage),
+    open: (blob: Blob) => (canRead ? new BlobBytes(blob) : remote(blob, undefined, true)),
+    inflate: (format: CompressionFormat, blob: Blob) => remote(blob, format, !canRead),
     read,
     progress: (progress: Progress) => reply({ kind: "progress", progress }),
   };
   Object.assign(globalThis, { host });
-  const code = new Response(fromDenseText(packed)).body?.pipeThrough(new DecompressionStream("gzip"));
-  const response = new Response(code, { headers: { "Content-Type": "application/wasm" } });
-  const go = new Go();
-  const { instance } = await WebAssembly.instantiateStreaming(response, go.importObject);
   await go.run(instance);
   throw new Error("the engine exited");
 }
 
-let queue: Promise<EngineCall>;
+let parts: WritableStreamDefaultWriter<BufferSource> | undefined;
+let started: (call: EngineCall) => void;
+let queue = new Promise<EngineCall>((resolve) => {
+  started = resolve;
+});
+queue.then(() => reply({ kind: "ready" }));
+
+function takePart(part: string | null): void {
+  if (!parts) {
+    const { readable, writable } = new DecompressionStream("gzip");
+    parts = writable.getWriter();
+    start(readable, started).catch(fault);
+  }
+  if (part === null) parts.close();
+  else parts.write(fromDenseText(part));
+}
+
 const unfinished = new Map<number, AbortController>();
 
 addEventListener("message", ({ data }: MessageEvent<Request | ServeRequest>) => {
@@ -70,8 +95,7 @@ addEventListener("message", ({ data }: MessageEvent<Request | ServeRequest>) => 
     return;
   }
   if ("engine" in data) {
-    queue = new Promise((ready) => start(data.engine, ready).catch(fault));
-    queue.then(() => reply({ kind: "ready" }));
+    takePart(data.engine);
     return;
   }
   const work = new AbortController();

@@ -23,11 +23,11 @@ export const scratch = () => mkdtempSync(join(scratchRoot, "d"));
 const locate = (setting, command) =>
   process.env[setting] ?? execFileSync("sh", ["-c", `command -v ${command}`], { encoding: "utf8" }).trim();
 
-export function launch(name = "chromium") {
+export function launch(name = "chromium", ...flags) {
   if (name === "firefox") {
     return puppeteer.launch({ browser: "firefox", executablePath: locate("FIREFOX", "firefox-esr") });
   }
-  const args = ["--disable-gpu", "--disable-quic", "--disable-component-update"];
+  const args = ["--disable-gpu", "--disable-quic", "--disable-component-update", ...flags];
   if (process.getuid?.() === 0) args.push("--no-sandbox");
   return puppeteer.launch({ executablePath: locate("CHROMIUM", "chromium"), args });
 }

@@ -6,6 +6,7 @@ import {
   add,
   assertAccessible,
   example,
+  launch,
   openPage,
   scratch,
   settled,
@@ -69,6 +70,18 @@ test("a file that faults the engine twice is set aside", async (t) => {
   assert.match(await textOf(page, "#notice"), /Set aside unread: libatlas\.so/);
   assert.equal((await shownPlaces(page)).length, places.length);
   await assertAccessible(page);
+});
+
+test("an engine that runs out of memory says so, and the earlier files are kept", async (t) => {
+  const small = await launch("chromium", "--js-flags=--wasm-max-mem-pages=2400"); // 150 MB
+  const page = await openPage(t, small);
+  t.after(() => small.close());
+  await add(page, log);
+  const report = { schema: 1, crashes: [{ dialect: "tombstone", stacks: [{ frames: Array(500_000).fill({}) }] }] };
+  await (await page.$("#file-picker")).uploadFile(write("vast.json", JSON.stringify(report)));
+  await page.waitForSelector('main[data-state="failed"]');
+  assert.match(await textOf(page, "#notice"), /no memory left.*Set aside unread: vast\.json/);
+  assert.equal((await shownPlaces(page)).length, places.length);
 });
 
 test("many crashes are grouped, searched and selected from the keyboard", async (t) => {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // oneCrash is the main benchmark: 32 frames against each library in each shape.
@@ -148,7 +149,8 @@ func growth(libraries []*library) (targets []target, err error) {
 
 // writeNoisyLog writes a logcat that ends in a crash.
 func (l *library) writeNoisyLog(name string, megabytes int) (string, error) {
-	const line = "05-19 14:22:08.417  4821  4860 I Renderer: drew 1440 tiles of the map in 16 ms, 3 of them from the cache\n"
+	line := strings.Repeat("05-19 14:22:08.417  4821  4860 I Renderer: drew 1440 tiles of the map in 16 ms, 3 of them from the cache\n", 19) +
+		"05-19 14:22:08.418   611   640 I SurfaceFlinger: layer 0x7b408db980 of /vendor/lib64/libgrid.so took buffer 0x5c01e2a4\n"
 	return write(name, append(bytes.Repeat([]byte(line), megabytes*1e6/len(line)), l.tombstones(l.addresses(1))...))
 }
 
