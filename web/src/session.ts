@@ -2,7 +2,7 @@
 
 import { Engine } from "./engine";
 import type { Drop, Results } from "./protocol";
-import { openParts, showNotice, showProgress, showResults, showState, showStopping } from "./view";
+import { openParts, rewordNotice, showNotice, showProgress, showResults, showState, showStopping } from "./view";
 import { language, say } from "./words";
 
 const forEngine = ({ name, files, listed }: Drop) => ({
@@ -56,7 +56,7 @@ export class Session {
     const added = drops.filter((drop) => !this.holds(drop));
     for (const drop of added) this.keep(drop);
     this.faults = 0;
-    if (this.setAside.length === 0) showNotice("");
+    if (this.setAside.length === 0) showNotice(() => "");
     this.update(added, removed);
   }
 
@@ -88,6 +88,7 @@ export class Session {
 
   /** Shows the results in the language that the page has now. */
   reword(): void {
+    rewordNotice();
     this.job(async () => {
       const results = await this.engine.call("language", { language: language(), open: openParts() });
       if (results) this.show(results);
@@ -100,7 +101,7 @@ export class Session {
 
   dismiss(): void {
     this.setAside = [];
-    showNotice("");
+    showNotice(() => "");
   }
 
   private get added(): Drop[] {
@@ -168,7 +169,7 @@ export class Session {
   }
 
   private tellPaused(): void {
-    showNotice(say("script.paused"), true);
+    showNotice(() => say("script.paused"), true);
   }
 
   private show(results: Results): void {
@@ -182,7 +183,7 @@ export class Session {
     const job = new AbortController();
     this.jobs.add(job);
     showState("working");
-    await run(job.signal).catch((error: Error) => showNotice(error.message));
+    await run(job.signal).catch((error: Error) => showNotice(() => error.message));
     if (this.jobs.delete(job)) this.settle();
   }
 
@@ -210,13 +211,13 @@ export class Session {
     if (this.faults > 2) {
       this.stop();
       showState("failed");
-      showNotice(say("script.cannot-run", cause));
+      showNotice(() => say("script.cannot-run", cause));
       return;
     }
     if (this.faults > 1) this.putAside([...this.unread]);
     this.restart();
     showNotice(
-      say(lacksMemory ? "script.out-of-memory" : "script.restarted", cause, this.asideSentence),
+      () => say(lacksMemory ? "script.out-of-memory" : "script.restarted", cause, this.asideSentence),
       this.setAside.length > 0,
     );
   }
@@ -229,7 +230,7 @@ export class Session {
   }
 
   private tellCancelled(): void {
-    showNotice(say("script.cancelled", this.asideSentence), this.setAside.length > 0);
+    showNotice(() => say("script.cancelled", this.asideSentence), this.setAside.length > 0);
   }
 
   private get asideSentence(): string {

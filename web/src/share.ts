@@ -16,7 +16,7 @@ export function connectShare(session: Session): void {
 
   function fail({ message }: Error): void {
     dialog.close();
-    showNotice(say("script.not-shared", message));
+    showNotice(() => say("script.not-shared", message));
   }
 
   function dropPreview(): AbortSignal {

@@ -35,8 +35,16 @@ export function announce(text: string): void {
   element("announcer").textContent = text;
 }
 
-/** Shows a message about the page itself. An empty one hides it. */
-export function showNotice(text: string, canRetry = false): void {
+let wordNotice = (): string => "";
+
+export function rewordNotice(): void {
+  element("notice-text").textContent = wordNotice();
+}
+
+/** Shows a message about the page itself, in whatever language the page has. An empty one hides it. */
+export function showNotice(word: () => string, canRetry = false): void {
+  wordNotice = word;
+  const text = word();
   element("notice").hidden = text === "";
   element("notice-text").textContent = text;
   element("retry").hidden = !canRetry;
@@ -102,7 +110,7 @@ export async function copy(button: HTMLElement, text: string): Promise<void> {
   try {
     await navigator.clipboard.writeText(text);
   } catch {
-    showNotice(say("script.not-copied"));
+    showNotice(() => say("script.not-copied"));
     return;
   }
   announce(say("script.copied"));

@@ -51,6 +51,9 @@ test("its lines show before the rest is read, and cancelling keeps them", async 
   assert.match(await textOf(page, "#files"), /not read yet/);
   assert.deepEqual(await shownPlaces(page), places);
 
+  await page.click("[data-action=language]");
+  assert.match(await textOf(page, "#notice"), /目录尚未读完/);
+  await page.click("[data-action=language]");
   await page.click("#retry");
   assert.equal(await settled(page), "done");
   assert.match(await textOf(page, "#files"), /321 files, 1 used(?! ·)/);
