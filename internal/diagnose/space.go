@@ -53,7 +53,7 @@ func (s *scene) codeInRegister(stack *crash.Stack, register *crash.Register) (bl
 	if slices.Contains(arch.LRNames, register.Name) {
 		return s.callerIn(stack)
 	}
-	if len(stack.Frames) > 0 && register.Value == stack.PC() && stack.Frames[0].IsAt(register.Value, 0) {
+	if len(stack.Frames) > 0 && stack.Frames[0].IsAt(register.Value, 0) && register.Value == stack.PC() {
 		at := blame.SpotOf(&stack.Frames[0])
 		return at, at.Function != ""
 	}

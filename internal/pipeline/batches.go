@@ -6,6 +6,7 @@ import (
 	"epitaph/internal/crash"
 	"epitaph/internal/group"
 	"epitaph/internal/locate"
+	"epitaph/internal/match"
 	"epitaph/internal/message"
 	"epitaph/internal/symbolize"
 )
@@ -24,8 +25,10 @@ func RunAll(logged, reported []*crash.Crash, in Inputs, finish func([]*crash.Cra
 	if in.Progress == nil {
 		in.Progress = func(message.Message, int, int) {}
 	}
-	if !atOnce || in.Find != nil {
-		survey(all, &in, !atOnce)
+	if !atOnce {
+		in.Peers = survey(all, in)
+	} else if in.Find != nil {
+		survey(all, in)
 	}
 	if atOnce {
 		r := Run(copies(logged), copies(reported), in)
@@ -65,21 +68,28 @@ func RunAll(logged, reported []*crash.Crash, in Inputs, finish func([]*crash.Cra
 	return r
 }
 
+// BuildsOf returns what a crash names. Whoever has it unpacked can spare RunAll that work: see Inputs.Builds.
+func BuildsOf(c *crash.Crash) match.Builds {
+	c = c.Clone()
+	locate.Crash(c)
+	return match.BuildsOf(c)
+}
+
 // survey looks at the modules of every crash before the first is resolved.
-func survey(crashes []*crash.Crash, in *Inputs, needsPeers bool) {
+func survey(crashes []*crash.Crash, in Inputs) (peers match.Peers) {
 	for i, c := range crashes {
-		in.Progress(message.ProgressReading.Say(), i, len(crashes))
-		c = c.Clone()
-		locate.Crash(c)
-		if needsPeers {
-			in.Peers.Add(c)
+		builds, known := in.Builds[c]
+		if !known {
+			in.Progress(message.ProgressReading.Say(), i, len(crashes))
+			builds = BuildsOf(c)
 		}
-		if in.Find != nil {
-			for _, m := range c.Modules {
+		for _, m := range peers.Add(builds) {
+			if in.Find != nil {
 				in.Find(m)
 			}
 		}
 	}
+	return peers
 }
 
 func split(crashes []*crash.Crash) (batches [][]*crash.Crash) {

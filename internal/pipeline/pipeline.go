@@ -29,6 +29,8 @@ type Inputs struct {
 	Scope    crash.Scope
 	// Whole, if set, is the report on the same crashes with no scope. They keep its kinds of cause.
 	Whole *crash.Report
+	// Builds has BuildsOf any of the crashes.
+	Builds map[*crash.Crash]match.Builds
 	// Find, if set, is told of each module before any is matched, and may add to the shelf.
 	Find func(*crash.Module)
 	// Progress, if set, is called as each step goes on.

@@ -13,8 +13,10 @@ import (
 	"epitaph/internal/input/files"
 	"epitaph/internal/input/logs"
 	"epitaph/internal/library"
+	"epitaph/internal/match"
 	"epitaph/internal/message"
 	"epitaph/internal/object/r8"
+	"epitaph/internal/pipeline"
 )
 
 // concurrentFiles overlaps the browser's slow reads, and uses the terminal's cores.
@@ -26,6 +28,7 @@ type input struct {
 	drop    *Drop
 	place   int // among the files of a listed folder
 	crashes []*crash.Crash
+	builds  map[*crash.Crash]match.Builds // of those that are packed
 	symbols []*library.File
 	mapping *r8.Mapping
 	problem message.Message
@@ -140,10 +143,17 @@ func (w *Workspace) keep(in *input, c *crash.Crash) bool {
 		return true
 	}
 	c.Source = in.file.Name
-	if c = c.Pack(); w.makeRoom(in, c) {
-		in.crashes = append(in.crashes, c)
+	packed := c.Pack()
+	if !w.makeRoom(in, packed) {
+		return false
 	}
-	return !in.lacksRoom
+	if in.crashes = append(in.crashes, packed); packed != c {
+		if in.builds == nil {
+			in.builds = map[*crash.Crash]match.Builds{}
+		}
+		in.builds[packed] = pipeline.BuildsOf(c)
+	}
+	return true
 }
 
 // mayBeLog leaves out the source files of a folder, whose tests and comments may quote stacks.

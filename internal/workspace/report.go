@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -73,7 +74,10 @@ func (w *Workspace) Follow(name string, log io.Reader, choices crash.Choices, yi
 
 // run takes the crashes through every step. It also returns the names of the source files that it quoted.
 func (w *Workspace) run(logged, reported []*crash.Crash, choices crash.Choices, in pipeline.Inputs) (*crash.Report, []string) {
-	in.Find = w.finder()
+	in.Find, in.Builds = w.finder(), map[*crash.Crash]match.Builds{}
+	for _, input := range w.inputs {
+		maps.Copy(in.Builds, input.builds)
+	}
 	sources := source.NewFolder(w.sourceFiles())
 	in.Inputs = match.Inputs{Shelf: &w.shelf, Containers: w.containers(), Drops: w.symbolDrops(), Choices: choices, HasSource: sources.Has}
 	in.Mappings = w.mappings()

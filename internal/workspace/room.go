@@ -37,7 +37,7 @@ func (w *Workspace) refill() {
 	waiting := slices.DeleteFunc(slices.Clone(w.inputs), func(in *input) bool { return !in.lacksRoom })
 	for _, in := range waiting {
 		w.held.Add(-in.size)
-		in.crashes, in.reported, in.size, in.lacksRoom = nil, nil, 0, false
+		in.crashes, in.builds, in.reported, in.size, in.lacksRoom = nil, nil, nil, 0, false
 	}
 	if len(waiting) > 0 {
 		w.readAll(waiting)

@@ -63,36 +63,45 @@ func (v protoValue) text() string {
 	return strings.ToValidUTF8(text, "")
 }
 
+// next reads a message's first field into value. Its number is 0 at the end, and at any damage.
+func (p *protoTombstone) next(message []byte, value *protoValue) (field protowire.Number, rest []byte) {
+	if len(message) == 0 {
+		return 0, nil
+	}
+	field, kind, tagSize := protowire.ConsumeTag(message)
+	*value, rest = protoValue{}, message[max(tagSize, 0):]
+	size := -1
+	switch {
+	case tagSize < 0, kind == protowire.StartGroupType: // proto3 has no groups, and they nest without limit
+	case kind == protowire.VarintType:
+		value.number, size = protowire.ConsumeVarint(rest)
+	case kind == protowire.BytesType:
+		value.bytes, size = protowire.ConsumeBytes(rest)
+	default:
+		size = protowire.ConsumeFieldValue(field, kind, rest)
+	}
+	if size < 0 {
+		p.damaged = true
+		return 0, nil
+	}
+	return field, rest[size:]
+}
+
 // fields yields the fields of a message, up to any damage.
 func (p *protoTombstone) fields(message []byte) func(yield func(protowire.Number, protoValue) bool) {
 	return func(yield func(protowire.Number, protoValue) bool) {
-		for len(message) > 0 {
-			field, kind, tagSize := protowire.ConsumeTag(message)
-			var value protoValue
-			size := -1
-			switch rest := message[max(tagSize, 0):]; {
-			case tagSize < 0, kind == protowire.StartGroupType: // proto3 has no groups, and they nest without limit
-			case kind == protowire.VarintType:
-				value.number, size = protowire.ConsumeVarint(rest)
-			case kind == protowire.BytesType:
-				value.bytes, size = protowire.ConsumeBytes(rest)
-			default:
-				size = protowire.ConsumeFieldValue(field, kind, rest)
-			}
-			if size < 0 {
-				p.damaged = true
-				return
-			}
-			if message = message[tagSize+size:]; !yield(field, value) {
-				return
-			}
+		var value protoValue
+		for field, rest := p.next(message, &value); field != 0 && yield(field, value); {
+			field, rest = p.next(rest, &value)
 		}
 	}
 }
 
 // scalars returns the last value of each of a message's low-numbered fields. An absent field is zero.
+// It runs for each frame, register and mapping, and an iterator would put its result on the heap.
 func (p *protoTombstone) scalars(message []byte) (values [10]protoValue) {
-	for field, value := range p.fields(message) {
+	var value protoValue
+	for field, rest := p.next(message, &value); field != 0; field, rest = p.next(rest, &value) {
 		if int(field) < len(values) {
 			values[field] = value
 		}
