@@ -54,7 +54,7 @@ func TestCompressedSectionWithAFalseSize(t *testing.T) {
 	data := fixture.Read(t, objcopy(t, path, "packed", "--compress-debug-sections=zlib"))
 	data[sectionOf(t, data, ".debug_info").Offset+13] = 1 // a terabyte
 	a := lookup(shelve(openBytes(t, "packed", data)), functionsOf(t, path)[hiddenSymbol].Address)
-	expect(t, a, crash.Unreadable, hiddenSymbol+"+0x0", message.ELFDamaged)
+	expect(t, a, crash.Unreadable, hiddenSymbol+"+0x0", message.SymbolFileDamaged)
 }
 
 func TestStrippedLibraryNamesOnlyWhatItExports(t *testing.T) {
@@ -92,8 +92,8 @@ func TestMiniDebugInfo(t *testing.T) {
 
 	data[sectionOf(t, data, ".gnu_debugdata").Offset+60] ^= 0xff
 	l = shelve(openBytes(t, "system.so", data))
-	expect(t, lookup(l, functions[hiddenSymbol].Address), crash.Unreadable, "", message.ELFDamaged)
-	expect(t, lookup(l, functions[scaleSymbol].Address), crash.NameOnly, scaleSymbol+"+0x0", message.ELFDamaged)
+	expect(t, lookup(l, functions[hiddenSymbol].Address), crash.Unreadable, "", message.SymbolFileDamaged)
+	expect(t, lookup(l, functions[scaleSymbol].Address), crash.NameOnly, scaleSymbol+"+0x0", message.SymbolFileDamaged)
 }
 
 func TestTruncatedLibraryKeepsItsExports(t *testing.T) {
@@ -104,11 +104,11 @@ func TestTruncatedLibraryKeepsItsExports(t *testing.T) {
 		t.Errorf("damage: %q", text)
 	}
 	l, functions := shelve(f), functionsOf(t, path)
-	expect(t, lookup(l, functions[scaleSymbol].Address), crash.NameOnly, scaleSymbol+"+0x0", message.ELFTruncated)
-	expect(t, lookup(l, functions[hiddenSymbol].Address), crash.Unreadable, "", message.ELFTruncated)
+	expect(t, lookup(l, functions[scaleSymbol].Address), crash.NameOnly, scaleSymbol+"+0x0", message.SymbolFileTruncated)
+	expect(t, lookup(l, functions[hiddenSymbol].Address), crash.Unreadable, "", message.SymbolFileTruncated)
 
 	beside := shelve(open(t, objcopy(t, path, "stripped", "--strip-all")), f)
-	expect(t, lookup(beside, functions[hiddenSymbol].Address), crash.Unreadable, "", message.ELFTruncated)
+	expect(t, lookup(beside, functions[hiddenSymbol].Address), crash.Unreadable, "", message.SymbolFileTruncated)
 	agreeWithLLVM(t, shelve(f, open(t, path)), path)
 }
 
@@ -202,7 +202,7 @@ func TestOpenNamesTheCause(t *testing.T) {
 		"class":      {changed(elf.EI_CLASS, 9), message.ELFBadHeader},
 		"order":      {changed(elf.EI_DATA, 0), message.ELFBadHeader},
 		"core":       {changed(16, byte(elf.ET_CORE)), message.ELFNotModule},
-		"object":     {inMemory(fixture.Read(t, atlas(t, "-c"))), message.ELFObject},
+		"object":     {inMemory(fixture.Read(t, atlas(t, "-c"))), message.UnlinkedObject},
 		"no MODULE":  {inMemory([]byte("MODULE of a course\n")), message.NotSymbolFile},
 		"unreadable": {io.NewSectionReader(failing{}, 0, 100), message.SymbolFileUnreadable},
 	} {

@@ -2,18 +2,21 @@ package message
 
 // Why a file cannot be opened as a symbol file.
 const (
-	NotSymbolFile Key = "symbols-unknown"
-	ELFTooShort   Key = "elf-too-short"
-	ELFBadHeader  Key = "elf-bad-header"
-	ELFObject     Key = "elf-object"
-	ELFNotModule  Key = "elf-not-module"
-	BreakpadBad   Key = "breakpad-bad"
+	NotSymbolFile  Key = "symbols-unknown"
+	ELFTooShort    Key = "elf-too-short"
+	ELFBadHeader   Key = "elf-bad-header"
+	UnlinkedObject Key = "elf-object"
+	ELFNotModule   Key = "elf-not-module"
+	BreakpadBad    Key = "breakpad-bad"
 )
 
-// What is wrong with a symbol file that could be opened.
+// ELFObject is another name for UnlinkedObject.
+const ELFObject = UnlinkedObject
+
+// What is wrong with a symbol file that could be opened. The keys that start with "elf-" serve every format.
 const (
-	ELFTruncated         Key = "elf-truncated"
-	ELFDamaged           Key = "elf-damaged"
+	SymbolFileTruncated  Key = "elf-truncated"
+	SymbolFileDamaged    Key = "elf-damaged"
 	SymbolFileUnreadable Key = "symbols-unreadable"
 	SymbolFileLimit      Key = "symbols-limit"
 	BreakpadDamaged      Key = "breakpad-damaged"

@@ -37,12 +37,12 @@ func (p *Problems) DamagedBy(part message.Key, cause error) {
 	if cause != nil {
 		args[message.Cause] = cause
 	}
-	p.Note(message.ELFDamaged.With(args))
+	p.Note(message.SymbolFileDamaged.With(args))
 }
 
 // Truncated records that the file is shorter than it says.
 func (p *Problems) Truncated(size int64, needed uint64) {
-	p.Note(message.ELFTruncated.With(message.Args{message.Count: size, message.OtherCount: needed}))
+	p.Note(message.SymbolFileTruncated.With(message.Args{message.Count: size, message.OtherCount: needed}))
 }
 
 // Unreadable records a read that failed.

@@ -25,7 +25,7 @@ func Open(source object.Source) ([]object.Object, error) {
 	case m.kind != elf.ET_EXEC && m.kind != elf.ET_DYN && m.kind != elf.ET_REL:
 		return nil, message.ELFNotModule.Say()
 	case m.kind == elf.ET_REL && !m.isKernel() && !m.isLinuxModule() && !m.IsSplit() && !m.IsSupplement():
-		return nil, m.Damage().Or(message.ELFObject.With(message.Args{message.File: m.problems.File}))
+		return nil, m.Damage().Or(message.UnlinkedObject.With(message.Args{message.File: m.problems.File}))
 	}
 	m.id = crash.BuildID(m.buildID())
 	m.soname, m.richness = sync.OnceValue(m.readSONAME), sync.OnceValue(m.readContents)

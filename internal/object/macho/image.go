@@ -67,7 +67,7 @@ func newImage(name string, r *io.SectionReader, head []byte, inflater inflate.In
 	case magic != magic32 && !m.wide:
 		return nil, message.MachOBigEndian.Say()
 	case m.fileType == typeObject:
-		return nil, message.ELFObject.With(file)
+		return nil, message.UnlinkedObject.With(file)
 	case m.fileType == typeCore:
 		return nil, message.MachOCore.Say()
 	}

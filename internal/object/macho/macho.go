@@ -48,7 +48,7 @@ func Open(source object.Source) ([]object.Object, error) {
 	for i, s := range fatSlices(source.Head) {
 		size := uint64(source.Reader.Size())
 		if s.offset > size || s.size > size-s.offset {
-			cutShort = message.ELFTruncated.With(message.Args{message.File: source.Name, message.Count: size, message.OtherCount: s.end()})
+			cutShort = message.SymbolFileTruncated.With(message.Args{message.File: source.Name, message.Count: size, message.OtherCount: s.end()})
 		}
 		r := section(source.Reader, s)
 		head := make([]byte, min(object.HeadSize, r.Size()))

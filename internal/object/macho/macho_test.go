@@ -87,7 +87,7 @@ func TestUniversalFileGivesEachSlice(t *testing.T) {
 		t.Errorf("got %v and %v, want %v", got, err, want)
 	}
 	objects, err = open(data[:binary.BigEndian.Uint32(data[fatHeaderSize+2*fatEntry+8:])])
-	if problem, _ := err.(message.Message); len(objects) != 2 || problem.Key != message.ELFTruncated { //nolint:errorlint // Open says so
+	if problem, _ := err.(message.Message); len(objects) != 2 || problem.Key != message.SymbolFileTruncated { //nolint:errorlint // Open says so
 		t.Errorf("cut before its last slice, it gives %d objects and %v", len(objects), err)
 	}
 }

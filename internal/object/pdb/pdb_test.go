@@ -58,7 +58,7 @@ func TestWhatIsRefusedIsNamed(t *testing.T) {
 	info := streamIn(mustOpen(t, sound), fastLink, infoStream)
 	copy(info[len(info)-4:], "MINI")
 	for want, data := range map[message.Key][]byte{
-		message.PDBFastLink: fastLink, message.PDBPortable: []byte(portableMagic + "\x01\x00"), message.PDBTooOld: []byte(oldMagic), message.ELFTruncated: sound[:5000],
+		message.PDBFastLink: fastLink, message.PDBPortable: []byte(portableMagic + "\x01\x00"), message.PDBTooOld: []byte(oldMagic), message.SymbolFileTruncated: sound[:5000],
 	} {
 		if _, err := open(data); err == nil || message.Of(err).Key != want {
 			t.Errorf("got %v, want %s", err, want)
