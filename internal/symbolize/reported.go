@@ -6,6 +6,7 @@ import (
 
 	"epitaph/internal/crash"
 	"epitaph/internal/message"
+	"epitaph/internal/names"
 )
 
 // applyReports takes an export's answer wherever that tells more than the files did, and says so in the libraries.
@@ -42,7 +43,7 @@ func bestReported(f *crash.Frame) (best *crash.ReportedAnswer) {
 }
 
 func takeReported(f *crash.Frame, given *crash.ReportedAnswer) {
-	f.Locations, f.Folded, f.Match, f.File = slices.Clone(given.Locations), given.Folded, given.Match, given.Source
+	f.Locations, f.Folded, f.Match, f.File = withFullNames(f, given), given.Folded, given.Match, given.Source
 	f.FileAddress = cmp.Or(f.FileAddress, given.FileAddress)
 	if given.ByName && f.Match != crash.Forced {
 		f.Match = crash.ByName // nothing says that this crash is from the report's build
@@ -54,6 +55,38 @@ func takeReported(f *crash.Frame, given *crash.ReportedAnswer) {
 	if f.Depth() < crash.TellsLine {
 		f.Status, f.Reason = crash.NameOnly, message.ReportHasNames.With(message.Args{message.File: given.Source})
 	}
+}
+
+// withFullNames returns a report's locations, with what redaction took out of a name or a path wherever the log, a file or another report has it.
+func withFullNames(f *crash.Frame, given *crash.ReportedAnswer) []crash.Location {
+	atHand := slices.Concat(f.Locations, f.Printed)
+	for _, other := range f.Reported.Answers {
+		if !other.ByName || given.ByName {
+			atHand = append(atHand, other.Locations...)
+		}
+	}
+	locations := slices.Clone(given.Locations)
+	for i := range locations {
+		l := &locations[i]
+		for _, known := range atHand {
+			if isRedactedForm(l.Function, known.Function) {
+				l.Function, l.Symbol = known.Function, known.Symbol
+			}
+			if l.Function == known.Function && l.Line == known.Line && l.File == crash.BaseName(known.File) {
+				l.File = known.File
+			}
+		}
+	}
+	return locations
+}
+
+// isRedactedForm reports whether name is full without its JNI package, its folders or both.
+func isRedactedForm(name, full string) bool {
+	if name == full {
+		return false
+	}
+	short := names.WithoutPackage(full)
+	return name == short || name == names.WithoutFolders(short) || name == names.WithoutFolders(full)
 }
 
 // credit lists the report that answered f among the files of its library.
