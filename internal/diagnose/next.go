@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"slices"
 
 	"epitaph/internal/blame"
@@ -40,7 +41,7 @@ func (s *scene) symbolStep() message.Message {
 		return message.Message{}
 	}
 	f := &frames[i]
-	args := message.Args{message.Module: f.Module}
+	args := message.Args{message.Module: cmp.Or(f.Module, f.Place.Name)}
 	switch reason := f.Reason.Key; {
 	case f.Status == crash.Mismatch:
 		return message.NextAddBuild.With(args)
