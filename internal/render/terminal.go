@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/width"
 
@@ -76,20 +77,55 @@ func fitEnd(text string, n int) string {
 func padded(text string, n int) string { return text + strings.Repeat(" ", max(0, n-columnsOf(text))) }
 
 // paragraph wraps text after a lead, and indents its later lines as far. A path or a command that is
-// longer than a line stays whole, so that it can be copied. Chinese breaks between any two characters.
+// longer than a line stays whole, so that it can be copied.
 func (s screen) paragraph(lead string, tone notation.Tone, text string) {
 	room := s.columns - columnsOf(lead)
 	for text != "" {
-		line, rest := cutColumns(text, room)
-		if end := strings.LastIndexFunc(line, func(r rune) bool { return r == ' ' || runeColumns(r) == 2 }); rest != "" && rest[0] != ' ' && end > 0 {
-			line, rest = text[:end], text[end:]
-		} else if rest != "" {
-			word, after, _ := strings.Cut(rest, " ")
-			line, rest = line+word, after
-		}
+		line, rest := cutLine(text, room)
 		s.Line(s.Paint(notation.Faint, lead), s.Paint(tone, line))
 		lead, text = padded("", columnsOf(lead)), strings.TrimLeft(rest, " ")
 	}
+}
+
+// cutLine splits text at the last break within n columns, or else at the first one after them.
+func cutLine(text string, n int) (line, rest string) {
+	fitting, _ := cutColumns(text, n)
+	if fitting == text {
+		return text, ""
+	}
+	end, before := 0, rune(0)
+	for i, r := range text {
+		if i > len(fitting) && end > 0 {
+			break
+		}
+		if i > 0 && mayBreak(before, text[i:]) {
+			end = i
+		}
+		before = r
+	}
+	if end == 0 {
+		return text, ""
+	}
+	return text[:end], text[end:]
+}
+
+// No line starts with a closing mark or ends with an opening one (Unicode's UAX #14, rules LB13 and LB14).
+const (
+	wideClosingMarks = "，。、；：！？）】》」』”’"
+	closingMarks     = wideClosingMarks + ",.;:!?)]…"
+	openingMarks     = "（【《「『“‘(["
+)
+
+// mayBreak allows a break at a space, and on either side of a Chinese character.
+func mayBreak(before rune, rest string) bool {
+	next, _ := utf8.DecodeRuneInString(strings.TrimLeft(rest, " "))
+	switch {
+	case before == ' ':
+		return false
+	case rest[0] == ' ':
+		return !strings.ContainsRune(wideClosingMarks, next)
+	}
+	return (runeColumns(before) == 2 || runeColumns(next) == 2) && !strings.ContainsRune(closingMarks, next) && !strings.ContainsRune(openingMarks, before)
 }
 
 // A cell is a piece of a table's row.
