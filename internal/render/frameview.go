@@ -71,6 +71,8 @@ const maxSpoken = 80
 type frameTag struct {
 	text    string
 	warning bool
+	// isDoubt marks a tag that no view may leave out: a warning, or that the answer was not worked out or checked here.
+	isDoubt bool
 }
 
 // frameTags says how far a frame's answer can be trusted.
@@ -78,7 +80,7 @@ func frameTags(ctx context.Context, frame *crash.Frame) []frameTag {
 	var tags []frameTag
 	add := func(applies bool, text string, warning bool) {
 		if applies {
-			tags = append(tags, frameTag{text, warning})
+			tags = append(tags, frameTag{text, warning, true})
 		}
 	}
 	var origin crash.Origin
@@ -87,14 +89,28 @@ func frameTags(ctx context.Context, frame *crash.Frame) []frameTag {
 		origin = frame.Locations[0].From
 	}
 	add(frame.Status != crash.Resolved && frame.Text == "" && !isJava(frame) || hasJavaDoubt(frame), Caption(ctx, "status", frame.Status), frame.Owner == "" && frame.Status != crash.NoModule)
-	add(origin == crash.FromLog && !isJava(frame), Caption(ctx, "base", crash.BaseFromLog), false)
-	add(origin == crash.FromReport, message.Label(ctx, "label.from-report"), false)
+	if len(tags) > 0 { // That somebody else's frame has no line is plain to see.
+		tags[0].isDoubt = tags[0].warning || frame.Status == crash.Mismatch
+	}
+	add(originCaption(ctx, frame) != "", originCaption(ctx, frame), false)
 	add(frame.FoundBy == crash.ByScan, message.Label(ctx, "label.guess"), true)
 	add(frame.Match == crash.Forced, Caption(ctx, "match", crash.Forced), true)
 	add(frame.Match == crash.ByName && named && origin != crash.FromLog, message.Label(ctx, "label.unchecked"), true)
 	add(frame.BaseFrom == crash.BaseInferred, message.Label(ctx, "label.inferred-address"), false)
 	add(len(frame.Folded) > 0, message.Label(ctx, "label.other-functions", len(frame.Folded)), true)
 	return tags
+}
+
+// originCaption says where a frame's names are from, if they were not looked up here.
+func originCaption(ctx context.Context, frame *crash.Frame) string {
+	switch {
+	case len(frame.Locations) == 0:
+	case frame.Locations[0].From == crash.FromLog && !isJava(frame):
+		return Caption(ctx, "base", crash.BaseFromLog)
+	case frame.Locations[0].From == crash.FromReport:
+		return message.Label(ctx, "label.from-report")
+	}
+	return ""
 }
 
 func frameFacts(ctx context.Context, frame *crash.Frame) []fact {

@@ -54,7 +54,7 @@ func groupRows(ctx context.Context, r *crash.Report) (rows [][]cell) {
 		size := fmt.Sprintf("%*dx", len(fmt.Sprint(len(r.Groups[0].Crashes))), len(g.Crashes))
 		row := summaryRow(ctx, cell{text: size, tone: notation.Strong}, r.Crashes[g.Crashes[0]], strings.Join(FirstFew(ctx, releases), ", "))
 		if label := labels[g.Signature]; label != GroupLabel(ctx, r.Crashes[g.Crashes[0]]) {
-			row[2].text = notation.Printable(label)
+			row[2].text = notation.Printable(label + placeDoubts(ctx, r.Crashes[g.Crashes[0]]))
 		}
 		rows = append(rows, row)
 	}
@@ -74,18 +74,32 @@ func summaryRow(ctx context.Context, first cell, c *crash.Crash, release string)
 	place := GroupLabel(ctx, c)
 	if frame, location := ownPlace(c); frame != nil {
 		place += prefixed(" ", location.ShortPlace())
-		if doubts := doubtsOf(ctx, frame); doubts != "" && location.Function != "" && location.From != crash.FromLog {
-			place += " " + message.Label(ctx, "short.doubts", doubts)
-		}
 	}
-	return []cell{first, {text: notation.Printable(Heading(ctx, c))}, {notation.Printable(place), notation.Strong, true}, {text: notation.Printable(release), tone: notation.Faint}}
+	heading := Heading(ctx, c)
+	if len(c.Findings) > 0 && c.Findings[0].Source != "" {
+		heading += " " + message.Label(ctx, "short.doubts", message.Key("label.from-report"))
+	}
+	place += placeDoubts(ctx, c)
+	return []cell{first, {text: notation.Printable(heading)}, {notation.Printable(place), notation.Strong, true}, {text: notation.Printable(release), tone: notation.Faint}}
+}
+
+// placeDoubts returns " (unchecked)" for the frame that GroupLabel names. A module and an offset that the log gave need none.
+func placeDoubts(ctx context.Context, c *crash.Crash) string {
+	frame, _ := ownPlace(c)
+	if frame = cmp.Or(frame, blame.Frame(blame.Stack(c))); frame == nil || len(frame.Locations) == 0 && frame.FoundBy != crash.ByScan {
+		return ""
+	}
+	if doubts := doubtsOf(ctx, frame); doubts != "" {
+		return " " + message.Label(ctx, "short.doubts", doubts)
+	}
+	return ""
 }
 
 // doubtsOf says why a frame's answer may be wrong or is absent, or gives "".
 func doubtsOf(ctx context.Context, frame *crash.Frame) string {
 	var doubts []string
 	for _, tag := range frameTags(ctx, frame) {
-		if tag.warning {
+		if tag.isDoubt {
 			doubts = append(doubts, tag.text)
 		}
 	}

@@ -26,6 +26,11 @@ const (
 	shortAdvice        = 4
 )
 
+// doubtingEvidence says that a cause may be wrong, and so is shown past the limit.
+var doubtingEvidence = []message.Key{
+	message.FoundByReport, message.OnlyHandler, message.UnwindFirstSignal, message.CodeByLine, message.CodeByName, message.CodeForced,
+}
+
 // A shortView is the report for reading. Unlike Text, it leaves things out and cannot be read back.
 type shortView struct {
 	screen
@@ -73,8 +78,10 @@ func (v shortView) crash(c *crash.Crash, alike int) {
 	v.paragraph("", notation.Faint, notation.Printable(crashTraits(c)))
 	for _, f := range c.Findings[:min(len(c.Findings), 1)] {
 		v.say("", notation.Strong, f.Message)
-		for _, evidence := range f.Evidence[:min(len(f.Evidence), shortEvidence)] {
-			v.say("- ", notation.Plain, evidence)
+		for i, evidence := range f.Evidence {
+			if i < shortEvidence || slices.Contains(doubtingEvidence, evidence.Key) {
+				v.say("- ", notation.Plain, evidence)
+			}
 		}
 		v.advise(v.Label("short.next")+" ", notation.Plain, f.Next)
 	}
@@ -175,6 +182,8 @@ func (v shortView) frameRows(number int, frame *crash.Frame, isLead bool) (rows 
 		note := cell{text: v.Label("label.inlined"), tone: notation.Faint}
 		if i == len(chain)-1 {
 			note = cell{text: doubtsOf(v.ctx, frame), tone: notation.Warning}
+		} else {
+			note.text += prefixed(", ", originCaption(v.ctx, frame))
 		}
 		label := ""
 		if i == 0 {

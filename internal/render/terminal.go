@@ -137,26 +137,30 @@ type cell struct {
 }
 
 // layOut returns the widths of a table's columns, with two spaces between them. The widest give way first.
+// A column with a doubt in it is never cut.
 func (s screen) layOut(rows [][]cell) (widths []int) {
+	const narrowest = 6
+	hasDoubt := map[int]bool{}
 	for _, row := range rows {
 		for i, c := range row {
 			if i == len(widths) {
 				widths = append(widths, 0)
 			}
 			widths[i] = min(max(widths[i], columnsOf(c.text)), s.columns)
+			hasDoubt[i] = hasDoubt[i] || c.tone == notation.Warning
 		}
 	}
 	for {
-		total, widest := -2, 0
+		total, widest := -2, -1
 		for i, w := range widths {
 			if w > 0 {
 				total += w + 2
 			}
-			if w >= widths[widest] {
+			if !hasDoubt[i] && w > narrowest && (widest < 0 || w >= widths[widest]) {
 				widest = i
 			}
 		}
-		if total <= s.columns {
+		if total <= s.columns || widest < 0 {
 			return widths
 		}
 		widths[widest]--
