@@ -96,6 +96,19 @@ func (v crashView) stackSets() (main, others [][]*crash.Stack) {
 
 func stackCount(sets [][]*crash.Stack) int { return len(slices.Concat(sets...)) }
 
+// othersCaption counts the stacks beside the crashed one, which on an Ascend device are cores.
+func othersCaption(ctx context.Context, crashed *crash.Stack, count int) string {
+	if crashed != nil && crashed.Core != nil {
+		return message.Label(ctx, "label.other-cores", count)
+	}
+	return message.Label(ctx, "label.other-threads", count)
+}
+
+// isBlank reports whether a stack has nothing to show, not even a name.
+func isBlank(s *crash.Stack) bool {
+	return len(s.Frames)+len(s.Waits) == 0 && s.Title+s.Number+s.State == "" && s.TID == 0 && s.Thrown == nil && s.Core == nil
+}
+
 // Heading names the cause in a few words.
 func Heading(ctx context.Context, c *crash.Crash) string {
 	if len(c.Findings) == 0 {

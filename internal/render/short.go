@@ -106,9 +106,15 @@ func (v shortView) crash(c *crash.Crash, alike int) {
 
 // stack writes at most limit frames and folds, and returns the frames that it showed.
 func (v shortView) stack(stack *crash.Stack, limit, otherThreads int, withSource bool) (shown []*crash.Frame) {
+	if isBlank(stack) && otherThreads == 0 {
+		return nil
+	}
 	more := ""
 	if otherThreads > 0 {
-		more = v.Label("label.other-threads", otherThreads)
+		more = othersCaption(v.ctx, stack, otherThreads)
+	}
+	if len(stack.Frames) == 0 {
+		more = Dotted(v.Label("label.no-frames"), more)
 	}
 	v.Line()
 	v.table([][]cell{{{text: notation.Printable(Dotted(stackCaption(v.ctx, stack), stack.State)), tone: notation.Strong}, {text: more, tone: notation.Faint}}})
@@ -224,7 +230,7 @@ func (v shortView) reasons(frames []*crash.Frame) {
 		if f.Text != "" && f.Status == crash.NoModule || f.Owner != "" && (anyOwn || f != frames[0]) || len(v.said) >= before+shortAdvice {
 			continue
 		}
-		v.advise("! ", notation.Warning, f.Reason)
+		v.adviseOn(f, frames)
 		for _, l := range v.report.Libraries {
 			if l.Key != f.Library {
 				continue
@@ -246,4 +252,21 @@ func (v shortView) reasons(frames []*crash.Frame) {
 	if len(v.said) > before {
 		v.Line()
 	}
+}
+
+// adviseOn gives a frame's reason. Since that stands apart from the stack, one that names no file or module is headed by its frames' functions.
+func (v shortView) adviseOn(f *crash.Frame, shown []*crash.Frame) {
+	reason, gist := f.Reason, notation.Gist(f.Reason)
+	var functions []string
+	for _, other := range shown {
+		if name := names.Clip(names.Bare(other.Function())); name != "" && other.Reason.Equal(reason) && !slices.Contains(functions, name) {
+			functions = append(functions, name)
+		}
+	}
+	if reason.IsZero() || v.said[gist] || len(functions) == 0 || isJava(f) || reason.Arg(message.Module)+reason.Arg(message.File)+reason.Arg(message.Function) != "" {
+		v.advise("! ", notation.Warning, reason)
+		return
+	}
+	v.said[gist] = true
+	v.paragraph("! ", notation.Warning, notation.Printable(v.Label("short.about", strings.Join(FirstFew(v.ctx, functions), ", "), reason)))
 }
