@@ -142,6 +142,7 @@ const (
 	ByEvidence Match = "evidence" // the code's layout fits the log
 	ByName     Match = "name"     // nothing could be checked
 	Forced     Match = "forced"   // the user insisted
+	AsGiven    Match = "given"    // the only file of a plain lookup, which has no build to check it against
 )
 
 // BaseSource says where a load address came from.
@@ -155,7 +156,7 @@ const (
 	BaseFromFile BaseSource = "file" // a non-PIE executable is loaded where it says
 )
 
-// IsChecked reports whether an id or the code vouches for the file.
+// IsChecked reports whether an id or the code vouches for the file, or there is nothing to check.
 func (m Match) IsChecked() bool { return m != ByName && m != Forced }
 
 // Chain returns the frame's locations, or before a lookup the log's. It leaves out a name that tells nothing: the one symbol

@@ -289,3 +289,9 @@ func (s *Stack) Outline() string {
 	}
 	return text.String()
 }
+
+// IsLookup reports whether this is no crash but a plain lookup: addresses with no signal and no module.
+func (c *Crash) IsLookup() bool {
+	return c.Kind == Trace && len(c.Stacks) == 1 && len(c.Stacks[0].Frames) > 0 &&
+		!slices.ContainsFunc(c.Stacks[0].Frames, func(f Frame) bool { return f.Basis != Bare || f.Module != "" })
+}

@@ -78,6 +78,31 @@ func (id ModuleID) IsZero() bool { return id == ModuleID{} }
 
 func (id ModuleID) String() string { return cmp.Or(id.Build, id.Debug, id.Code) }
 
+// IDKind says which of a module's ids stands for it. The zero value is the build id.
+type IDKind string
+
+// The other kinds.
+const (
+	DebugIDKind IDKind = "debug"
+	CodeIDKind  IDKind = "code"
+)
+
+// Kind says which id String returns.
+func (id ModuleID) Kind() IDKind {
+	switch {
+	case id.Build == "" && id.Debug != "":
+		return DebugIDKind
+	case id.Build == "" && id.Code != "":
+		return CodeIDKind
+	}
+	return ""
+}
+
+// Term names the kind in a sentence that says "build id" without it.
+func (k IDKind) Term() message.Key {
+	return map[IDKind]message.Key{DebugIDKind: "term.debug-id", CodeIDKind: "term.code-id"}[k]
+}
+
 // Language is that of a module's source, where its frames show it and it decides where the symbols are.
 type Language string
 

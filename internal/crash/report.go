@@ -34,6 +34,7 @@ type Library struct {
 	Key     string
 	Module  string
 	BuildID string // the id that the log wants
+	IDKind  IDKind
 	ABI     arch.Arch
 	Owner   Owner
 	Frames  int

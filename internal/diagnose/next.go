@@ -16,6 +16,7 @@ var needNoLine = []message.Key{
 	message.Idle.Text(), message.NoMainThread.Text(), message.LateTagMismatch.Text(),
 	message.Overheated.Text(), message.DiskCleanup.Text(), message.VoIPMisuse.Text(), message.PrivacyViolation.Text(),
 	message.BadCodeSignature.Text(), message.LoaderFailure.Text(), message.Jetsam.Text(), message.ObjCExceptionUnplaced.Text(),
+	message.Lookup.Text(),
 }
 
 var symbolSteps = []message.Key{message.NextAddSymbols, message.NextAddBuild, message.NextAddLines}

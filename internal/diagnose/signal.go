@@ -23,6 +23,9 @@ var (
 // describeSignal says what the signal means and names no cause. It always has an answer.
 func (s *scene) describeSignal() *crash.Finding {
 	c := s.crash
+	if c.IsLookup() {
+		return s.finding(crash.TraceFinding, message.Lookup, nil)
+	}
 	evidence := []message.Message{quoted(message.ProcessSaid, s.message())}
 	for _, line := range s.causes() {
 		evidence = append(evidence, quoted(message.ToolSaid, line))

@@ -68,7 +68,7 @@ func onlyTheirs(frames []crash.Frame, isTheirs func(crash.Frame) bool) []crash.F
 
 // Write writes the message.
 func (r Request) Write(ctx context.Context, w io.Writer) error {
-	args := message.Args{message.Module: r.Library.Module, message.BuildID: r.Library.BuildID, message.ABI: r.Library.ABI}
+	args := message.Args{message.Module: r.Library.Module, message.BuildID: r.Library.BuildID, message.OtherTerm: r.Library.IDKind.Term(), message.ABI: r.Library.ABI}
 	sentence := message.RequestOpening
 	if platform.IsArchive(r.Library.Module) {
 		sentence = message.RequestInArchive

@@ -67,7 +67,11 @@ func (m *matcher) matchBare(g *group) {
 		if u := guesses[0]; u.forced || u.base.Valid {
 			g.Key = u.module
 		}
-		if g.use(m.try(g, guesses[0].file, true), crash.ByName); guesses[0].forced {
+		match := crash.ByName
+		if g.process.IsLookup() {
+			match = crash.AsGiven
+		}
+		if g.use(m.try(g, guesses[0].file, true), match); guesses[0].forced {
 			g.Match = crash.Forced
 		}
 	}

@@ -24,6 +24,7 @@ type fileVerdict struct {
 var (
 	usedBy = map[crash.Match]message.Key{
 		crash.ByBuildID: message.UsedByID, crash.ByEvidence: message.UsedByEvidence, crash.ByName: message.UsedByName, crash.Forced: message.UsedByChoice,
+		crash.AsGiven: message.UsedAsGiven,
 	}
 	caveats = map[crash.Match]message.Key{crash.ByName: message.Unchecked, crash.Forced: message.Forced}
 )

@@ -58,3 +58,8 @@ const (
 	FlutterCommand   Key = "flutter-command"
 	UnityCommand     Key = "unity-command"
 )
+
+// IsWebAddress tells an address from a command.
+func (k Key) IsWebAddress() bool {
+	return k == DotNetAddress || k == MicrosoftAddress || k == UnityAddress
+}

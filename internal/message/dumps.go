@@ -21,6 +21,7 @@ const ProgressUnwinding Key = "progress-unwinding"
 const (
 	UnwindNeedsFile    Key = "unwind.needs-file"
 	UnwindNeedsBinary  Key = "unwind.needs-binary"
+	UnwindOuterSystem  Key = "unwind.outer-system"
 	UnwindNeedsOthers  Key = "unwind.needs-others"
 	UnwindHasNoTables  Key = "unwind.no-tables"
 	UnwindOutsideFiles Key = "unwind.outside-files"

@@ -48,6 +48,7 @@ const (
 	Arithmetic         Finding = "fpe"
 	SentSignal         Finding = "sent"
 	OtherSignal        Finding = "signal"
+	Lookup             Finding = "lookup"
 	NoSignal           Finding = "no-signal"
 )
 

@@ -60,6 +60,7 @@ const (
 	PassedOver     Key = "passed-over"
 	UsedByID       Key = "used-by-id"
 	UsedByEvidence Key = "used-by-evidence"
+	UsedAsGiven    Key = "used-as-given"
 	UsedByName     Key = "used-by-name"
 	UsedByChoice   Key = "used-by-choice"
 	Unchecked      Key = "unchecked"

@@ -21,14 +21,16 @@ const NotItsPDB Key = "not-its-pdb"
 
 // Where a Windows module's symbols are.
 const (
-	InMSVC            Step = "msvc"
-	InCargoForWindows Step = "cargo-windows"
-	InUnityForWindows Step = "unity-windows"
-	FromMicrosoft     Step = "microsoft"
-	FromUnityServer   Step = "unity-server"
-	AskDriverMaker    Step = "driver-maker"
-	AskNothing        Step = "public-pdb"
-	KeepFullPDB       Step = "full-pdb"
+	InMSVC             Step = "msvc"
+	InCargoForWindows  Step = "cargo-windows"
+	InUnityForWindows  Step = "unity-windows"
+	FromMicrosoft      Step = "microsoft"
+	ImageFromMicrosoft Step = "microsoft-image"
+	ImageFromUnity     Step = "unity-server-image"
+	FromUnityServer    Step = "unity-server"
+	AskDriverMaker     Step = "driver-maker"
+	AskNothing         Step = "public-pdb"
+	KeepFullPDB        Step = "full-pdb"
 
 	NeedsPDB Lack = "no-pdb"
 

@@ -186,7 +186,8 @@ func (w *Writer) Library(l *crash.Library, modules Modules, tone Tone, standing,
 	if modules.shared[l.Module] != nil {
 		rest = modules.marksOf(w, rest, l.Module)
 	} else {
-		rest = moduleMarks.list(w, rest, &crash.Frame{ID: crash.ModuleID{Build: l.BuildID}, Answer: crash.Answer{Owner: l.Owner}})
+		id := map[crash.IDKind]crash.ModuleID{"": {Build: l.BuildID}, crash.DebugIDKind: {Debug: l.BuildID}, crash.CodeIDKind: {Code: l.BuildID}}[l.IDKind]
+		rest = moduleMarks.list(w, rest, &crash.Frame{ID: id, Answer: crash.Answer{Owner: l.Owner}})
 	}
 	w.Line("  ", w.Paint(Strong, moduleField(LibraryName(w.Printer, l))), marksStart,
 		w.Paint(tone, standing), w.Paint(Faint, ", "+strings.Join(rest, ", ")), "]")

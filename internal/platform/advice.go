@@ -27,6 +27,7 @@ func (a Advisor) used() (file crash.Candidate) {
 func (a Advisor) args() message.Args {
 	return message.Args{
 		message.Module: a.Module.Name, message.BuildID: a.Module.ID, message.File: a.used().File, message.Term: ABIFolder(cmp.Or(a.used().ABI, a.Crash.Arch)),
+		message.OtherTerm: a.Module.ID.Kind().Term(),
 	}
 }
 

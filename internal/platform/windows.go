@@ -150,8 +150,14 @@ const (
 func (a Advisor) windowsStep() message.Step {
 	switch stem, owner := WindowsStem(a.Module.Name), a.Module.Owner; {
 	case owner == crash.System || stem == "coreclr" || stem == "clrjit" || stem == "hostfxr" || stem == "hostpolicy":
+		if a.hasOnlyImageKey() {
+			return message.ImageFromMicrosoft
+		}
 		return message.FromMicrosoft
 	case stem == "unityplayer" || strings.HasPrefix(stem, "mono_2_0"):
+		if a.hasOnlyImageKey() {
+			return message.ImageFromUnity
+		}
 		return message.FromUnityServer
 	case stem == "gameassembly":
 		return message.InUnityForWindows
@@ -173,12 +179,23 @@ func (a Advisor) debugFile() (name, key string) {
 	return a.Module.FileID.DebugFile, a.Module.FileID.Debug
 }
 
+// hasOnlyImageKey reports whether a symbol server can be asked for the module's binary, and not yet for its PDB.
+func (a Advisor) hasOnlyImageKey() bool {
+	name, _ := a.debugFile()
+	return name == "" && a.Module.FileID.Code == "" && len(a.Module.ID.Code) > len(a.Module.ID.TimeStamp()) && ImageExtension(a.Module.Name) != ""
+}
+
+var symbolServers = map[message.Step]message.Key{
+	message.FromMicrosoft: message.MicrosoftAddress, message.ImageFromMicrosoft: message.MicrosoftAddress,
+	message.FromUnityServer: message.UnityAddress, message.ImageFromUnity: message.UnityAddress,
+}
+
 // serverAddress returns where a symbol server has a module's PDB, or failing that its binary, which names the PDB.
 func (a Advisor) serverAddress(step message.Step) message.Message {
-	server := map[message.Step]message.Key{message.FromMicrosoft: message.MicrosoftAddress, message.FromUnityServer: message.UnityAddress}[step]
+	server := symbolServers[step]
 	name, key := a.debugFile()
-	if code := a.Module.ID.Code; name == "" && len(code) > len(a.Module.ID.TimeStamp()) && ImageExtension(a.Module.Name) != "" {
-		name, key = strings.ToLower(a.Module.Name), code
+	if a.hasOnlyImageKey() {
+		name, key = strings.ToLower(a.Module.Name), a.Module.ID.Code
 	}
 	switch {
 	case server == "" || a.Module.FileID.DebugFile != "" && a.Module.FileID.Code == "": // the PDB is at hand

@@ -177,6 +177,7 @@ func (r *copier) library(l crash.Library) crash.Library {
 		Key:     r.modules.within(l.Key),
 		Module:  r.modules.name(l.Module),
 		BuildID: l.BuildID,
+		IDKind:  l.IDKind,
 		ABI:     l.ABI,
 		Owner:   l.Owner,
 		Frames:  l.Frames,

@@ -144,7 +144,7 @@ func crashArticle(v crashView) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = stackHeading(set).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = stackHeading(v, set).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -295,9 +295,9 @@ func libraryEntry(v crashView, library crash.Library) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var14 string
-		templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(Dotted(message.Label(ctx, "label.frames", library.Frames), string(library.ABI), idCaption(ctx, library.BuildID)))
+		templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(Dotted(message.Label(ctx, "label.frames", library.Frames), string(library.ABI), idCaption(ctx, library.BuildID, library.IDKind)))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/render/libraries.templ`, Line: 47, Col: 133}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/render/libraries.templ`, Line: 47, Col: 149}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var14))
 		if templ_7745c5c3_Err != nil {

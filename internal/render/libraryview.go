@@ -158,9 +158,9 @@ func (v crashView) needsBase(library crash.Library) bool {
 	return false
 }
 
-func idCaption(ctx context.Context, buildID string) string {
+func idCaption(ctx context.Context, buildID string, kind crash.IDKind) string {
 	if buildID == "" {
 		return message.Label(ctx, "label.no-build-id")
 	}
-	return message.Label(ctx, "label.has-build-id", buildID)
+	return message.Label(ctx, "label.has-build-id", buildID, kind.Term())
 }

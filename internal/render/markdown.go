@@ -95,7 +95,7 @@ func markdownLibraries(ctx context.Context, out *notation.Writer, libraries []cr
 		l := &libraries[i]
 		var id string
 		if l.BuildID != "" {
-			id = ", " + idCaption(ctx, codeSpan(l.BuildID))
+			id = ", " + idCaption(ctx, codeSpan(l.BuildID), l.IDKind)
 		}
 		out.Line("- ", codeSpan(notation.LibraryName(message.In(ctx), l)), ": **", escapeMarkdown(libraryStanding(ctx, l)), "**", id)
 		details := []string{markdownMessage(ctx, advised.reasonFor(l)), codeSpan(l.Command.In(ctx))}

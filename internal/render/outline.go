@@ -24,6 +24,7 @@ func standalone(original *crash.Crash) *crash.Crash {
 		unplaced = unplaced || f.Basis == crash.Absolute || f.Basis == crash.TextRelative
 	}
 	for s := range c.Stacks {
+		c.Stacks[s].Crashed = c.Stacks[s].Crashed && !original.IsLookup()
 		frames := c.Stacks[s].Frames
 		// An absolute address is shown where it is the one that the log printed, or helps to place another frame.
 		for i := range frames {
@@ -43,6 +44,9 @@ func crashHeadline(ctx context.Context, c *crash.Crash, quote func(string) strin
 	event := cmp.Or(quote(c.Signal), kindCaption(ctx, c))
 	if len(c.Findings) == 0 || c.Findings[0].Title.IsZero() {
 		return event
+	}
+	if c.IsLookup() {
+		return word(ctx, c.Findings[0].Title)
 	}
 	return event + ": " + word(ctx, c.Findings[0].Title)
 }
@@ -91,6 +95,14 @@ func otherStacksOf(c *crash.Crash) (others []*crash.Stack) {
 // libraryStanding returns a library's status and, if it has one, its match.
 func libraryStanding(ctx context.Context, l *crash.Library) string {
 	return notation.Printable(Caption(ctx, "status", l.Status)) + prefixed(", ", matchCaption(ctx, l))
+}
+
+// commandLead stands before a library's command or web address. The notation's reader knows an entry's lines by their first mark.
+func commandLead(ctx context.Context, l *crash.Library) string {
+	if l.Command.Key.IsWebAddress() {
+		return "- " + message.Label(ctx, "label.download") + " "
+	}
+	return "$ "
 }
 
 // advised holds, for the gist of each reason in a list of libraries, the first library to have it.

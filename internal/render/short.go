@@ -240,7 +240,7 @@ func (v shortView) reasons(frames []*crash.Frame) {
 			}
 			if gist := notation.Gist(l.Command); !l.Command.IsZero() && !v.said[gist] {
 				v.said[gist] = true
-				v.Line("  $ ", v.Paint(notation.Source, plainMessage(v.ctx, l.Command)))
+				v.Line("  ", commandLead(v.ctx, &l), v.Paint(notation.Source, plainMessage(v.ctx, l.Command)))
 			}
 		}
 	}

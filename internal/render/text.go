@@ -113,7 +113,7 @@ func textLibraries(ctx context.Context, out *notation.Writer, libraries []crash.
 			out.Line("    ! ", plainMessage(ctx, reason))
 		}
 		if !l.Command.IsZero() {
-			out.Line("    $ ", out.Paint(notation.Source, plainMessage(ctx, l.Command)))
+			out.Line("    ", commandLead(ctx, l), out.Paint(notation.Source, plainMessage(ctx, l.Command)))
 		}
 	}
 }

@@ -16,7 +16,7 @@ var statusOrder = []crash.Status{
 }
 
 // matchOrder has the least sure match first.
-var matchOrder = []crash.Match{crash.Forced, crash.ByName, crash.ByEvidence, crash.ByBuildID, ""}
+var matchOrder = []crash.Match{crash.Forced, crash.ByName, crash.AsGiven, crash.ByEvidence, crash.ByBuildID, ""}
 
 func before[T comparable](order []T, a, b T) bool {
 	return slices.Index(order, a) < slices.Index(order, b)
@@ -88,7 +88,7 @@ func (list *libraryList) describe() (libraries []crash.Library) {
 
 func describe(outcomes []*outcome) crash.Library {
 	lead, leastSure := outcomes[0], outcomes[0].Module
-	l := crash.Library{Key: leastSure.Key, BuildID: leastSure.ID.String(), ABI: lead.Crash.Arch, Owner: leastSure.Owner, Files: candidates(outcomes)}
+	l := crash.Library{Key: leastSure.Key, BuildID: leastSure.ID.String(), IDKind: leastSure.ID.Kind(), ABI: lead.Crash.Arch, Owner: leastSure.Owner, Files: candidates(outcomes)}
 	for _, o := range outcomes {
 		l.Frames, l.Entries = l.Frames+o.frames, append(l.Entries, o.Module.Entries...)
 		if before(statusOrder, o.status, lead.status) {

@@ -50,10 +50,12 @@ func (f *frame) instruction() uint64 {
 // unwinder holds what is known of one process.
 type unwinder struct {
 	*process
-	steps        int
-	stack        *crash.Stack // the one that is being unwound
-	unsure       []*module    // whose callers were found without tables; nil stands for code in no file
-	lackingStack int
+	steps  int
+	stack  *crash.Stack // the one that is being unwound
+	unsure []*module    // whose callers were found without tables; nil stands for code in no file
+	// trailing are such modules of the system's, under which this stack has had no other frame yet. Where that holds to its end, they are outer.
+	trailing, outer []*module
+	lackingStack    int
 }
 
 // Crash gives a dump's stacks their frames. Its Modules are those of locate.Dump, once matched.
@@ -73,8 +75,11 @@ func (u *unwinder) walk(limit int) {
 	f.floor = f.registers.SP()
 	f.registers.Set(u.roles.PC, u.unsigned(f.registers.PC())) // a return whose authentication failed leaves a mark in the pc
 	var frames []frame
-	skipped, switches := 0, 0
+	skipped, switches, leftSystem := 0, 0, false
 	for more := true; more; {
+		if !isSystem(u.moduleAt(f.instruction())) {
+			u.unsure, u.trailing, leftSystem = withEach(u.unsure, u.trailing...), nil, true
+		}
 		var caller frame
 		caller, more = u.step(&f)
 		if frames = append(frames, f); len(frames) > limit {
@@ -87,6 +92,10 @@ func (u *unwinder) walk(limit int) {
 		}
 		f, more = caller, more && switches <= maxStackSwitches && u.steps < maxSteps
 	}
+	if u.stack.Crashed && !leftSystem { // the user's frames may be the ones that were lost
+		u.unsure = withEach(u.unsure, u.trailing...)
+	}
+	u.outer, u.trailing = withEach(u.outer, u.trailing...), nil
 	if skipped > 0 {
 		before := len(frames)
 		frames = shorten(frames, limit, false)
@@ -147,10 +156,25 @@ func (u *unwinder) step(f *frame) (caller frame, found bool) {
 // doubt records that a frame was left without tables. Apple's own libraries all keep frame pointers, and cannot be had as files.
 func (u *unwinder) doubt(f *frame) {
 	m := u.moduleAt(f.instruction())
-	isSure := m != nil && m.Owner == crash.System && platform.IsApple(u.crash)
-	if !isSure && u.isCode(f.instruction()) && !slices.Contains(u.unsure, m) {
-		u.unsure = append(u.unsure, m)
+	switch {
+	case isSystem(m) && platform.IsApple(u.crash), !u.isCode(f.instruction()):
+	case isSystem(m):
+		u.trailing = withEach(u.trailing, m)
+	default:
+		u.unsure = withEach(u.unsure, m)
 	}
+}
+
+func isSystem(m *module) bool { return m != nil && m.Owner == crash.System }
+
+// withEach appends the modules that the list lacks.
+func withEach(list []*module, modules ...*module) []*module {
+	for _, m := range modules {
+		if !slices.Contains(list, m) {
+			list = append(list, m)
+		}
+	}
+	return list
 }
 
 // trusts says whether to take a caller that tables gave. Sound tables that lead to no code show an overwritten stack.
@@ -220,6 +244,15 @@ func (u *unwinder) noteDoubts() {
 	}
 	if len(others) > 0 {
 		u.note(message.UnwindNeedsOthers.With(message.Args{message.Module: message.Clip(strings.Join(others, ", "), maxListLength)}))
+	}
+	var outer []string
+	for _, m := range u.outer {
+		if !slices.Contains(u.unsure, m) {
+			outer = append(outer, m.Name)
+		}
+	}
+	if len(outer) > 0 {
+		u.note(message.UnwindOuterSystem.With(message.Args{message.Module: message.Clip(strings.Join(outer, ", "), maxListLength)}))
 	}
 	if u.lackingStack > 0 {
 		u.note(message.UnwindNoStack.Counting(u.lackingStack))

@@ -80,7 +80,7 @@ func (w writer) frame(f crash.Frame) frameJSON {
 		BuildID:      f.ID.Build, BuildIDIsTail: f.ID.IsTail, DebugID: f.ID.Debug, CodeID: f.ID.Code, DebugFile: f.ID.DebugFile,
 		Moved: f.Shared.Moved, FaultOffsets: f.Shared.FaultOffsets,
 		Corrected: f.Kernel.Corrected, Kernel: kernelJSON{f.Kernel.Core, f.Kernel.TilingKey, f.Kernel.EntryBits, f.Kernel.Dumped},
-		Status: f.Status, Match: f.Match, Owner: f.Owner, Library: f.Library, File: f.File,
+		Status: f.Status, Match: releasedMatch(f.Match), Owner: f.Owner, Library: f.Library, File: f.File,
 		Entry: f.Entry, Base: f.Base, BaseFrom: f.BaseFrom, Folded: f.Folded,
 		Reason: w.Text(f.Reason), Why: w.phrase(f.Reason), ELFAddress: f.FileAddress,
 		Printed: each(f.Printed, w.location), Locations: each(f.Locations, w.location), Readings: w.readings(f.Readings),
@@ -103,7 +103,7 @@ func (w writer) finding(f crash.Finding) findingJSON {
 
 func (w writer) library(l crash.Library) libraryJSON {
 	return libraryJSON{
-		Key: l.Key, Module: l.Module, BuildID: l.BuildID, ABI: l.ABI, Owner: l.Owner, Frames: l.Frames, Status: l.Status, Match: l.Match, Entries: l.Entries, Release: l.Release,
+		Key: l.Key, Module: l.Module, BuildID: l.BuildID, ABI: l.ABI, Owner: l.Owner, Frames: l.Frames, Status: l.Status, Match: releasedMatch(l.Match), Entries: l.Entries, Release: l.Release,
 		Reason: w.Text(l.Reason), Why: w.phrase(l.Reason), Command: w.message(l.Command), Files: each(l.Files, w.candidate),
 	}
 }
@@ -117,4 +117,12 @@ func (w writer) input(in crash.Input) inputJSON {
 		Name: in.Name, Within: in.Within, Size: in.Size, Kind: in.Kind, Used: in.Used, Crashes: in.Crashes,
 		Problem: w.message(in.Problem), Note: w.message(in.Note),
 	}
+}
+
+// releasedMatch keeps to the four values that the JSON promises.
+func releasedMatch(match crash.Match) crash.Match {
+	if match == crash.AsGiven {
+		return crash.ByName
+	}
+	return match
 }
