@@ -127,7 +127,7 @@ func TestOnlyListedFieldsSurvive(t *testing.T) {
 		Snippet FirstLine Lines ByName
 		Finding Kind Message Title Evidence Next Expression
 		Group Signature Crashes OSVersions
-		Library Key Module BuildID ABI Owner Frames Status Match Reason Command Files Entries
+		Library Key Module BuildID IDKind ABI Owner Frames Status Match Reason Command Files Entries
 		Candidate BuildID ABI Contents Used Verdict`)
 	if diff := cmp.Diff(want, slices.Sorted(maps.Keys(always))); diff != "" {
 		t.Errorf("(-listed +kept)\n%s", diff)

@@ -151,6 +151,7 @@ func (b *bareLists) draft() *draft {
 	if d == b.names {
 		d.Signal = b.signal
 	}
+	d.fatal = d.fatal || b.signal != "" // addresses under a signal are from a crash, and no plain lookup
 	d.complete()
 	return d
 }
