@@ -10,9 +10,6 @@ const (
 	BreakpadBad    Key = "breakpad-bad"
 )
 
-// ELFObject is another name for UnlinkedObject.
-const ELFObject = UnlinkedObject
-
 // What is wrong with a symbol file that could be opened. The keys that start with "elf-" serve every format.
 const (
 	SymbolFileTruncated  Key = "elf-truncated"

@@ -97,7 +97,7 @@ func (in *input) kind(d crash.Input) crash.InputKind {
 		return crash.TextInput
 	case in.file.Kind == files.Archive:
 		return crash.ArchiveInput
-	case !in.given() && (in.problem.Key == message.ELFObject || in.problem.Key == message.FileStaticLibrary):
+	case !in.given() && (in.problem.Key == message.UnlinkedObject || in.problem.Key == message.FileStaticLibrary):
 		return crash.OtherInput // every build folder is full of them
 	case in.file.Kind == files.Unsupported:
 		return crash.UnsupportedInput
