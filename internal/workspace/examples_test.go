@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -37,14 +38,14 @@ func markedPlaces(sources map[string]string) map[string][]string {
 	return places
 }
 
-// placesInSource returns each stack's places whose source was found, and those of a recursion once.
-func placesInSource(c *crash.Crash) map[string][]string {
+// placesByRole returns each stack's places that count, and those of a recursion once.
+func placesByRole(c *crash.Crash, counts func(crash.Location) bool) map[string][]string {
 	places := map[string][]string{}
 	for _, stack := range c.Stacks {
 		role := cmp.Or(string(stack.Role), "crash")
 		for _, frame := range stack.Frames {
 			for _, at := range frame.Locations {
-				if at.Snippet != nil && !slices.Contains(places[role], at.ShortPlace()) {
+				if counts(at) && !slices.Contains(places[role], at.ShortPlace()) {
 					places[role] = append(places[role], at.ShortPlace())
 				}
 			}
@@ -53,31 +54,64 @@ func placesInSource(c *crash.Crash) map[string][]string {
 	return places
 }
 
+func hasSource(at crash.Location) bool { return at.Snippet != nil }
+
+var exampleCauses = map[string]string{"linux": "use-after-free", "apple": "stack-overflow", "windows": "division-by-zero", "java": "java-exception"}
+
+func sourcesOf(t *testing.T, example web.Example) map[string]string {
+	t.Helper()
+	sources := map[string]string{}
+	for _, name := range example.Files {
+		if path.Dir(name) == "src" {
+			sources[path.Base(name)] = string(fixture.Read(t, path.Join("../../static", example.Folder, name)))
+		}
+	}
+	return sources
+}
+
+func checkExample(t *testing.T, example web.Example, w *workspace.Workspace, counts func(crash.Location) bool) {
+	t.Helper()
+	r := w.Report(crash.Choices{})
+	if len(r.Crashes) != 1 || len(r.AllProblems()) > 0 {
+		t.Fatalf("%d crashes, and the problems %v", len(r.Crashes), r.AllProblems())
+	}
+	c, want := r.Crashes[0].Whole(), markedPlaces(sourcesOf(t, example))
+	if got := placesByRole(c, counts); len(want) == 0 || !maps.EqualFunc(got, want, slices.Equal) || c.Findings[0].Kind != exampleCauses[example.Name] {
+		t.Errorf("got %s at %v, want %s at %v", c.Findings[0].Kind, got, exampleCauses[example.Name], want)
+	}
+}
+
 // The first example has no source in the page. The browser tests ask llvm-symbolizer for its lines.
 func TestEachExampleGivesItsMarkedLines(t *testing.T) {
-	kinds := map[string]string{"linux": "use-after-free", "apple": "stack-overflow", "windows": "division-by-zero", "java": "java-exception"}
 	for _, example := range web.Examples[1:] {
 		t.Run(example.Name, func(t *testing.T) {
 			w := workspace.New(inflate.Native, nil)
-			sources := map[string]string{}
 			for _, name := range example.Files {
 				content := fixture.Read(t, path.Join("../../static", example.Folder, name))
 				if folder := regexp.MustCompile(`/(tmp|home|root|Users)/|static/more`).Find(content); folder != nil {
 					t.Errorf("%s names %s, a folder of the machine that built it", name, folder)
 				}
-				if path.Dir(name) == "src" {
-					sources[path.Base(name)] = string(content)
-				}
 				w.Add(dropOf(name, content))
 			}
-			r := w.Report(crash.Choices{})
-			if len(r.Crashes) != 1 || len(r.AllProblems()) > 0 {
-				t.Fatalf("%d crashes, and the problems %v", len(r.Crashes), r.AllProblems())
-			}
-			c, want := r.Crashes[0].Whole(), markedPlaces(sources)
-			if got := placesInSource(c); len(want) == 0 || !maps.EqualFunc(got, want, slices.Equal) || c.Findings[0].Kind != kinds[example.Name] {
-				t.Errorf("got %s at %v, want %s at %v", c.Findings[0].Kind, got, kinds[example.Name], want)
-			}
+			checkExample(t, example, w, hasSource)
 		})
+	}
+}
+
+// testdata/example-exports has a folder for each release since the examples came. They are never written again.
+func TestSavedExportsOfEachPlatformStillOpen(t *testing.T) {
+	for _, example := range web.Examples[1:] {
+		saved, _ := filepath.Glob("testdata/example-exports/*/" + example.Name + "/*")
+		if len(saved) == 0 {
+			t.Errorf("no export of %s is kept", example.Name)
+		}
+		sources := sourcesOf(t, example)
+		for _, name := range saved {
+			t.Run(name, func(t *testing.T) {
+				w := workspace.New(inflate.Native, nil)
+				w.Add(workspace.FromPath(name))
+				checkExample(t, example, w, func(at crash.Location) bool { return sources[crash.BaseName(at.File)] != "" })
+			})
+		}
 	}
 }

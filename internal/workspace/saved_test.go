@@ -5,13 +5,17 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"epitaph/internal/release"
 )
 
-// testdata/exports has a folder for each schema, with what that release wrote. They are never written again.
+// testdata/exports has a folder for each release, with what it wrote. They are never written again.
 func TestSavedExportsStillOpen(t *testing.T) {
 	saved, _ := filepath.Glob("testdata/exports/*/*")
-	if len(saved) < len(formats) {
-		t.Fatalf("found only %q", saved)
+	for _, version := range []string{"0.1.0", release.Version} {
+		if kept, _ := filepath.Glob("testdata/exports/" + version + "/*"); len(kept) < len(formats) {
+			t.Fatalf("of release %s, only %q are kept", version, kept)
+		}
 	}
 	// What llvm-symbolizer-19 gave for the frames of testdata/exports/tombstone.txt.
 	want := []string{
