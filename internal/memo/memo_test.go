@@ -5,7 +5,7 @@ import "testing"
 func TestAsksOnceUntilItIsFull(t *testing.T) {
 	calls := 0
 	double := Of(func(n int) int { calls++; return 2 * n })
-	if double(21) != 42 || double(21) != 42 || calls != 1 {
+	if first, second := double(21), double(21); first != 42 || second != 42 || calls != 1 {
 		t.Fatalf("asking twice took %d calls", calls)
 	}
 	for n := range maxKept {
