@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"epitaph/internal/crash"
 	"epitaph/internal/fixture"
 )
 
@@ -130,7 +129,18 @@ func (j *job) checkCommand() error {
 	if err != nil {
 		return fmt.Errorf("%s on %s: %w", epitaph, j.log, err)
 	}
-	var report crash.Report
+	var report struct {
+		Crashes []struct {
+			Stacks []struct {
+				Frames []struct {
+					Locations []struct {
+						File string
+						Line int
+					}
+				}
+			}
+		}
+	}
 	if err := json.Unmarshal(out, &report); err != nil {
 		return err
 	}
