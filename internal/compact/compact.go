@@ -172,15 +172,15 @@ func (p *packer) changes(l *layout, before, value unsafe.Pointer) {
 			continue
 		}
 		p.number(uint64(i + 1))
-		p.field(f, value)
+		p.field(f, before, value)
 	}
 	p.number(0)
 }
 
-func (p *packer) field(f *field, in unsafe.Pointer) {
+func (p *packer) field(f *field, before, in unsafe.Pointer) {
 	switch f.kind {
 	case scalar:
-		p.number(f.load(in))
+		p.number(f.load(in) ^ f.load(before)) // neighbouring addresses differ in their low bits alone
 	case text:
 		s := *(*string)(unsafe.Add(in, f.offset))
 		number, known := p.numbers[s]
@@ -237,7 +237,7 @@ func (u *unpacker) changes(l *layout, value unsafe.Pointer) {
 		f, n := &l.fields[i-1], u.number()
 		switch {
 		case f.kind == scalar:
-			f.store(value, n)
+			f.store(value, n^f.load(value))
 		case f.kind == text:
 			*(*string)(unsafe.Add(value, f.offset)) = u.strings[n].Value()
 		case f.kind == reference && u.shared[n] != nil:

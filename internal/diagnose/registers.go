@@ -5,7 +5,9 @@ import (
 	"strings"
 
 	"epitaph/internal/arch"
+	"epitaph/internal/blame"
 	"epitaph/internal/crash"
+	"epitaph/internal/memo"
 	"epitaph/internal/message"
 	"epitaph/internal/platform"
 )
@@ -41,6 +43,12 @@ var (
 	nullNote   = message.HoldsNull.Say()
 	stackNote  = message.HoldsStack.Say()
 	taggedNote = message.HoldsTagged.Say()
+
+	// A batch has millions of registers, which point to the same few places.
+	codeNote = memo.Of(func(at blame.Spot) message.Message { return message.HoldsCode.With(at.Args()) })
+	dataNote = memo.Of(func(module string) message.Message {
+		return message.HoldsData.With(message.Args{message.Module: module})
+	})
 )
 
 func (s *scene) noteOn(stack *crash.Stack, register *crash.Register, sp crash.Addr) message.Message {
@@ -55,7 +63,7 @@ func (s *scene) noteOn(stack *crash.Stack, register *crash.Register, sp crash.Ad
 		return stackNote
 	}
 	if at, ok := s.codeInRegister(stack, register); ok {
-		return message.HoldsCode.With(at.Args())
+		return codeNote(at)
 	}
 	if note := s.space().noteOnData(address); !note.IsZero() {
 		return note

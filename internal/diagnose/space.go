@@ -105,7 +105,7 @@ func (a *addressSpace) mappingAt(address uint64) *crash.Mapping {
 func (a *addressSpace) noteOnData(address uint64) message.Message {
 	for _, lib := range a.loaded {
 		if lib.bias != 0 && lib.Layout().Maps(address-lib.bias) {
-			return message.HoldsData.With(message.Args{message.Module: lib.module})
+			return dataNote(lib.module)
 		}
 	}
 	switch m := a.mappingAt(address); {
@@ -115,7 +115,7 @@ func (a *addressSpace) noteOnData(address uint64) message.Message {
 	case containsAny(m.Path, "[heap]", "[anon:scudo:", "[anon:libc_malloc", "[anon:native_heap"):
 		return message.HoldsHeap.Say()
 	case isLibraryPath(m.Path):
-		return message.HoldsData.With(message.Args{message.Module: path.Base(m.Path)})
+		return dataNote(path.Base(m.Path))
 	}
 	return message.Message{}
 }

@@ -73,8 +73,10 @@ func (choice Choice) extend(crashes []*crash.Crash, identities []string) (grew b
 	return grew
 }
 
-// Resolve reports on the workspace's files, under the choices that still hold.
+// Resolve reports on the workspace's files, under the choices that still hold. Show must follow:
+// the last report is let go first, since a large batch's is half of the engine's memory.
 func (s *Screen) Resolve() *crash.Report {
+	s.Report, s.parts = nil, nil
 	r := s.Workspace.Report(s.decided())
 	if len(s.Choices) > 0 && s.reviseChoices(r) {
 		r = s.Workspace.Report(s.decided())

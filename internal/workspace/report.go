@@ -21,6 +21,7 @@ import (
 
 // Report resolves and explains every crash with the files at hand.
 func (w *Workspace) Report(choices crash.Choices) *crash.Report {
+	w.cluesFor = nil
 	logged, repeats := w.distinctCrashes()
 	reported, leftOut := w.reportedCrashes(logged)
 	report, sources := w.run(logged, reported, choices, pipeline.Inputs{})
