@@ -1,13 +1,18 @@
-// batch.js FILE...: many crashes of one group, and then a click and a search among them.
+// batch.js LIBRARY FILE...: many crashes of one group, then a library, which resolves them again, and a click and a search.
 
 import { textOf } from "../tests/browser.js";
 import { done, engineMemory, timed, visit } from "./visit.js";
 
 await visit(async (page) => {
-  const seconds = await timed(async () => {
-    await (await page.$("#file-picker")).uploadFile(...process.argv.slice(2));
-    await done(page);
-  });
+  const [library, ...logs] = process.argv.slice(2);
+  const add = (files) =>
+    timed(async () => {
+      await (await page.$("#file-picker")).uploadFile(...files);
+      await page.waitForSelector('main[data-state="working"]');
+      await done(page);
+    });
+  const seconds = await add(logs);
+  const doneSeconds = await add([library]);
   const text = await textOf(page);
   const untilShown = async (act) => {
     const before = await page.$("#groups > *");
@@ -21,5 +26,5 @@ await visit(async (page) => {
     await page.focus("#search");
     await page.keyboard.sendCharacter("nowhere");
   });
-  return { seconds, selectSeconds, searchSeconds, text, bytes: await engineMemory(page) };
+  return { seconds, doneSeconds, selectSeconds, searchSeconds, text, bytes: await engineMemory(page) };
 });

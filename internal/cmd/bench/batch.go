@@ -41,7 +41,7 @@ func tombstoneBatch() ([]target, error) {
 		return nil, fmt.Errorf("%s does not list the %d crashes of %s", list, few, bundle)
 	}
 	progress("%d tombstones in the page", many)
-	v, err := runBrowser("batch.js", paths...)
+	v, err := runBrowser("batch.js", append([]string{exampleLibrary}, paths...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +50,7 @@ func tombstoneBatch() ([]target, error) {
 	}
 	table := newTable("Protobuf tombstones", "")
 	fmt.Fprintf(table, "%d to a bundle\t%s\nthat bundle read back\t%s\n%d in the page\t%s\n", few, written, read, many, v.cost)
-	fmt.Fprintf(table, "then another crash\t%.2f s\nthen a search\t%.2f s\n", v.SelectSeconds, v.SearchSeconds)
+	fmt.Fprintf(table, "then a library\t%.2f s\nthen another crash\t%.2f s\nthen a search\t%.2f s\n", v.DoneSeconds, v.SelectSeconds, v.SearchSeconds)
 	return []target{
 		{"Terminal: memory, 200 tombstones to a bundle that opens", written.Bytes / 1e6, 400, " MB"},
 		{"Page: the engine's memory, 1,000 tombstones", v.Bytes / 1e6, 1500, " MB"},
