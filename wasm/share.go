@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"syscall/js"
@@ -42,14 +43,26 @@ func (e *engine) previewShare(ctx context.Context, args js.Value) (any, error) {
 	if e.dialog == nil {
 		return nil, reopen.Say()
 	}
-	file, err := e.dialog.Make(ctx, args.Get("whole").Bool())
+	var content blobParts
+	buffered := bufio.NewWriterSize(&content, partSize)
+	file, err := e.dialog.Make(ctx, buffered, args.Get("whole").Bool())
+	_ = buffered.Flush() // blobParts meets no error
 	if err != nil {
 		reason := message.Of(err).In(ctx)
 		html, err := htmlOf(ctx, page.Refusal(reason))
 		return map[string]any{"html": html, "summary": reason}, err
 	}
 	html, err := htmlOf(ctx, file.Preview())
-	content := js.Global().Get("Uint8Array").New(len(file.Content))
-	js.CopyBytesToJS(content, file.Content)
-	return map[string]any{"html": html, "summary": file.Summary(ctx), "name": file.Name, "content": content}, err
+	return map[string]any{"html": html, "summary": file.Summary(ctx), "name": file.Name, "content": []any(content)}, err
+}
+
+const partSize = 1 << 20
+
+// blobParts keeps what is written to it outside the engine's memory.
+type blobParts []any
+
+func (b *blobParts) Write(p []byte) (int, error) {
+	part := js.Global().Get("Uint8Array").New(len(p))
+	*b = append(*b, part)
+	return js.CopyBytesToJS(part, p), nil
 }

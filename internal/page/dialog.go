@@ -15,8 +15,12 @@ import (
 	"epitaph/internal/workspace"
 )
 
-// previewSize is how much of a long export is shown until the user asks for all of it.
-const previewSize = 100 << 10
+const (
+	// previewSize is how much of a long export is shown until the user asks for all of it.
+	previewSize = 100 << 10
+	// maxPreviewSize is the most that they may ask for, since the page stands still while it lays text out.
+	maxPreviewSize = 16 << 20
+)
 
 // Dialog is one opening of the Share dialog. It follows the screen as files are added.
 type Dialog struct {
@@ -54,15 +58,14 @@ func HasAnything(r *crash.Report) bool {
 	return len(r.Crashes) > 0 || slices.ContainsFunc(r.Inputs, func(in crash.Input) bool { return in.Kind == crash.SymbolsInput })
 }
 
-// File is an export as it will be saved.
+// File describes an export as it will be saved.
 type File struct {
-	Name    string
-	Content []byte
-	IsText  bool // it can be copied
+	Name   string
+	IsText bool // it can be copied
 
-	// shown is the content, or for an HTML file the data in it. cut is how much of that is left off.
-	shown   string
-	cut     int64
+	content head
+	// data is the content, or for an HTML file the data in it.
+	data    head
 	caption message.Key
 }
 
@@ -84,8 +87,9 @@ var kinds = []kind{
 	{workspace.SymbolBundle, "share.symbol-bundle", "share.symbol-bundle-hint", "symbol-bundle.html", "share.symbol-bundle-caption"},
 }
 
-// Make makes the export that the dialog asks for. Unless whole is set, the preview of a long one is cut short.
-func (d *Dialog) Make(ctx context.Context, whole bool) (*File, error) {
+// Make writes the export that the dialog asks for, which for a batch may be larger than the engine's memory.
+// Unless whole is set, the preview of a long one is cut short.
+func (d *Dialog) Make(ctx context.Context, w io.Writer, whole bool) (*File, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -95,51 +99,56 @@ func (d *Dialog) Make(ctx context.Context, whole bool) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	var content bytes.Buffer
-	if err := export.Write(ctx, &content); err != nil {
+	k := kinds[slices.IndexFunc(kinds, func(k kind) bool { return k.format == options.Format })]
+	file := &File{Name: k.fileName, IsText: !k.format.IsPage(), caption: k.caption, data: head{limit: previewSize}}
+	if whole {
+		file.data.limit = maxPreviewSize
+	}
+	if file.IsText {
+		return file, export.Write(ctx, io.MultiWriter(w, &file.content, &file.data))
+	}
+	if err := export.Write(ctx, io.MultiWriter(w, &file.content)); err != nil {
 		return nil, err
 	}
-	k := kinds[slices.IndexFunc(kinds, func(k kind) bool { return k.format == options.Format })]
-	file := &File{Name: k.fileName, Content: content.Bytes(), IsText: !k.format.IsPage(), caption: k.caption}
-	data := io.Reader(&content)
-	if k.format.IsPage() {
-		if data, err = dataInside(ctx, export); err != nil {
-			return nil, err
-		}
-	}
-	return file, file.show(data, whole)
+	return file, writeDataInside(ctx, &file.data, export)
 }
 
-// dataInside returns what an HTML export carries, unpacked.
-func dataInside(ctx context.Context, export *workspace.Export) (io.Reader, error) {
+// writeDataInside writes what an HTML export carries, unpacked.
+func writeDataInside(ctx context.Context, w io.Writer, export *workspace.Export) error {
 	if len(export.Symbols) == 0 {
-		var data bytes.Buffer
-		return &data, schema.Write(ctx, &data, export.Report)
+		return schema.Write(ctx, w, export.Report)
 	}
 	var members []io.Reader
 	for _, symbols := range export.Symbols {
 		members = append(members, bytes.NewReader(symbols.Gzipped))
 	}
-	return gzip.NewReader(io.MultiReader(members...))
-}
-
-func (f *File) show(data io.Reader, whole bool) (err error) {
-	var shown strings.Builder
-	head := data
-	if !whole {
-		head = io.LimitReader(data, previewSize)
+	data, err := gzip.NewReader(io.MultiReader(members...))
+	if err == nil {
+		_, err = io.Copy(w, data)
 	}
-	if _, err := io.Copy(&shown, head); err != nil {
-		return err
-	}
-	f.shown = strings.ToValidUTF8(shown.String(), "")
-	f.cut, err = io.Copy(io.Discard, data)
 	return err
 }
 
+// A head counts what is written to it, and keeps the start.
+type head struct {
+	limit int
+	kept  []byte
+	size  int64
+}
+
+func (h *head) Write(p []byte) (int, error) {
+	h.kept = append(h.kept, p[:min(len(p), h.limit-len(h.kept))]...)
+	h.size += int64(len(p))
+	return len(p), nil
+}
+
+func (h *head) String() string { return strings.ToValidUTF8(string(h.kept), "") }
+
+func (h *head) leftOff() int64 { return h.size - int64(len(h.kept)) }
+
 // Summary tells a screen reader what the preview holds.
 func (f *File) Summary(ctx context.Context) string {
-	return f.Name + ", " + size(ctx, int64(len(f.Content)))
+	return f.Name + ", " + size(ctx, f.content.size)
 }
 
 func size(ctx context.Context, bytes int64) string {

@@ -1,6 +1,9 @@
 package page
 
 import (
+	"bytes"
+	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,14 +24,15 @@ func (u user) share(inputs string) *Dialog {
 
 func (u user) made(d *Dialog) string {
 	u.t.Helper()
-	file, err := d.Make(onPage, false)
+	var content strings.Builder
+	file, err := d.Make(onPage, &content, false)
 	if err != nil {
 		return message.Of(err).In(onPage)
 	}
-	if file.shown != string(file.Content) {
+	if file.data.String() != content.String() || file.content.size != int64(content.Len()) {
 		u.t.Errorf("the preview of %s is not its content", file.Name)
 	}
-	return file.Name + "\n" + file.shown
+	return file.Name + "\n" + content.String()
 }
 
 func TestTheDialogMakesWhatItsInputsAskFor(t *testing.T) {
@@ -86,4 +90,23 @@ func TestAStrippedLibraryAloneIsToldWhatSharingNeeds(t *testing.T) {
 	u := newUser(t)
 	u.add("liba.so", u.read(library))
 	u.sees(u.made(u.share("")), "needs a library that is not stripped")
+}
+
+func TestALongExportIsWrittenWholeAndShownInPart(t *testing.T) {
+	u := newUser(t)
+	u.add("a", tombstone(7, slices.Repeat([]string{"4a48 liba.so"}, 2000)...))
+	for _, whole := range []bool{false, true} {
+		var content bytes.Buffer
+		file, err := u.share("format=json").Make(onPage, &content, whole)
+		if err != nil || !json.Valid(content.Bytes()) || content.Len() <= previewSize {
+			t.Fatalf("wrote %d bytes, with the error %v", content.Len(), err)
+		}
+		want := content.Bytes()
+		if !whole {
+			want = want[:previewSize]
+		}
+		if !bytes.Equal(file.data.kept, want) || strings.Contains(u.text(file.Preview()), "Show it all") == whole {
+			t.Errorf("with whole %t, %d bytes of %d are shown", whole, len(file.data.kept), content.Len())
+		}
+	}
 }

@@ -86,7 +86,7 @@ export interface Calls {
   shareOptions: [{ changed: ShareInput | undefined }, string];
   previewShare: [
     { whole: boolean },
-    { html: string; summary: string; name?: string; content?: Uint8Array<ArrayBuffer> },
+    { html: string; summary: string; name?: string; content?: Uint8Array<ArrayBuffer>[] },
   ];
 }
 

@@ -40,7 +40,7 @@ export function connectShare(session: Session): void {
 
     const { html, summary, name, content } = await session.engine.call("previewShare", { whole }, signal);
     if (signal.aborted) return;
-    if (name && content) file = new File([content], name, { type: "application/octet-stream" });
+    if (name && content) file = new File(content, name, { type: "application/octet-stream" });
     keepingPlace(() => {
       section.innerHTML = html;
     });
