@@ -18,7 +18,7 @@ var host = js.Global().Get("host")
 var printer = message.Printer{ForPage: true}
 
 func main() {
-	delayFirstCollection()
+	paceCollections()
 	e := newEngine(reportProgress)
 	// The worker makes one call at a time. web/src/protocol.ts has their types.
 	calls := map[string]func(ctx context.Context, args js.Value) (any, error){

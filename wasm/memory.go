@@ -7,8 +7,8 @@ import (
 	"runtime/debug"
 )
 
-// firstCollection is more than a crash or two in a large library allocates.
-const firstCollection = 96 << 20
+// smallHeap is more than a crash or two in a large library allocates.
+const smallHeap = 96 << 20
 
 // WebAssembly's memory ends at 4 GiB. A crash is held as it was read and as it was resolved, and once more for an export. Libraries need the rest.
 const (
@@ -19,13 +19,16 @@ const (
 	tightHeap = 2500 << 20
 )
 
-// delayFirstCollection spares short work the garbage collector. Go would run it
-// several times on the way up from 4 MB, before the browser has optimized it.
-func delayFirstCollection() {
-	debug.SetGCPercent(-1)
-	debug.SetMemoryLimit(firstCollection)
-	runtime.AddCleanup(new([32]byte), func(percent int) {
-		debug.SetGCPercent(percent)
+// paceCollections lets a small heap fill smallHeap before each collection. Go would run one for every
+// few megabytes, and the first before the browser has optimized the collector.
+func paceCollections() {
+	var stats runtime.MemStats
+	if runtime.ReadMemStats(&stats); stats.HeapAlloc > smallHeap/2 {
+		debug.SetGCPercent(heapGrowthPercent)
 		debug.SetMemoryLimit(tightHeap)
-	}, heapGrowthPercent)
+		return
+	}
+	debug.SetGCPercent(-1)
+	debug.SetMemoryLimit(smallHeap)
+	runtime.AddCleanup(new([32]byte), func(struct{}) { paceCollections() }, struct{}{}) // it runs after the next collection
 }

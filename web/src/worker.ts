@@ -8,6 +8,7 @@ import { RemoteBytes, serve } from "./remote";
 
 /** From Go's wasm_exec.js, which the build puts ahead of this file. */
 declare class Go {
+  env: Record<string, string>;
   importObject: WebAssembly.Imports;
   run(instance: WebAssembly.Instance): Promise<void>;
 }
@@ -50,6 +51,9 @@ console.log = (line: unknown) => {
 async function start(code: ReadableStream<Uint8Array>, ready: (call: EngineCall) => void): Promise<void> {
   const response = new Response(code, { headers: { "Content-Type": "application/wasm" } });
   const go = new Go();
+  // WebAssembly has one thread and no preemption. A concurrent collection can stay unfinished for as
+  // long as the engine computes, and the heap then grows by all that it allocates.
+  go.env = { GODEBUG: "gcstoptheworld=2" };
   const [{ instance }, canRead] = await Promise.all([
     WebAssembly.instantiateStreaming(response, go.importObject),
     readsBlobs(),
