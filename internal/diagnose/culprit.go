@@ -145,6 +145,10 @@ const maxLibraryDepth = 2
 // namePassedNull covers a fault in a function such as strlen, whose code is seldom at hand.
 func (s *scene) namePassedNull(f *crash.Finding, reader *variables.Reader, site variables.Site) {
 	for site.Frame = s.top + 1; site.Frame < min(len(s.stack.Frames), s.top+1+maxLibraryDepth) && !s.stack.Frames[site.Frame-1].Kind.IsOwn(); site.Frame++ {
+		// A library's call to itself says nothing of the user's code, and its debug data is dear to read.
+		if caller := &s.stack.Frames[site.Frame]; !caller.Kind.IsOwn() && caller.Place.Module == s.stack.Frames[site.Frame-1].Place.Module {
+			continue
+		}
 		if c, function := reader.Passed(site); function != "" {
 			a, _ := s.faultingAccess()
 			s.nameNull(f, c, a, message.WhenPassed.With(message.Args{message.Function: function}))

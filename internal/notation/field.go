@@ -14,6 +14,7 @@ package notation
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -53,7 +54,7 @@ func isPrintable(text string) bool {
 // field returns text as it is, or quoted if cutField with these stops would not give it back.
 func field(text string, stops ...string) string {
 	plain := isPrintable(text) && !strings.HasPrefix(text, `"`) && strings.TrimSpace(text) == text && !strings.Contains(text, noBreakSpace)
-	plain = plain && !markup().MatchString(text) && !strings.HasSuffix(text, `\`)
+	plain = plain && !hasMarkup(text) && !strings.HasSuffix(text, `\`)
 	inLine := " " + text + " "
 	for _, stop := range stops {
 		plain = plain && !strings.Contains(inLine, stop)
@@ -80,8 +81,20 @@ var markup = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`  |":|\*\*#|\\x1b\[|</|<(?:br|pre|code|div|p|li)[ />]|&#?\w+;|\x60{3}|\\[#\x60_*<>\[\]()~|+!.{}&$=-]`)
 })
 
+// markupCues has a piece of each thing that markup matches. The expression itself is slow to pass over a long C++ name.
+var markupCues = []string{"  ", `":`, "*#", `\`, "</", "<br", "<p", "<code", "<div", "<li", ";", "`"}
+
+func hasMarkup(text string) bool {
+	return slices.ContainsFunc(markupCues, func(cue string) bool { return strings.Contains(text, cue) }) && markup().MatchString(text)
+}
+
+var escaper = strings.NewReplacer(noBreakSpace, `\u00a0`, `\\`, `\\`, `\n`, `\x0a`)
+
 func quote(text string) string {
-	quoted := strings.NewReplacer(noBreakSpace, `\u00a0`, `\\`, `\\`, `\n`, `\x0a`).Replace(strconv.QuoteToGraphic(text))
+	quoted := escaper.Replace(strconv.QuoteToGraphic(text))
+	if !hasMarkup(quoted) {
+		return quoted
+	}
 	return markup().ReplaceAllStringFunc(quoted, func(mark string) string { return fmt.Sprintf(`%s\x%x`, mark[:len(mark)-1], mark[len(mark)-1]) })
 }
 

@@ -138,10 +138,13 @@ func culpritOf(t term) Culprit {
 
 // Pointer names what the instruction accessed memory through. address is that of the access, if it is known.
 func (r *Reader) Pointer(site Site, operand insn.Operand, address crash.Addr) Culprit {
+	if operand.Base == "" && operand.Index == "" {
+		return Culprit{}
+	}
 	inspecting.Lock()
 	defer inspecting.Unlock()
 	f := r.frame(site.Crash, site.Stack, site.Frame)
-	if f == nil || operand.Base == "" && operand.Index == "" {
+	if f == nil {
 		return Culprit{}
 	}
 	isNull := address.Valid && address.Value < crash.NullLimit
