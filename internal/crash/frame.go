@@ -36,7 +36,7 @@ type Frame struct {
 	FoundBy FoundBy
 	State   *FrameState
 
-	Reported *Reported // from imported; may be nil
+	Reported *Reported // from imported, until the crash is explained; may be nil
 	Place    Place     // from locate
 	Fit      *Fit      // from match; nil if the frame is in no module
 	Answer             // from symbolize

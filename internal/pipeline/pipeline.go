@@ -70,6 +70,9 @@ func Run(logged, reported []*crash.Crash, in Inputs) *crash.Report {
 			diagnose.KeepCause(c, in.Whole.Crashes[i])
 		}
 		c.Signature, c.Release = group.Signature(c), group.Release(c)
+		for f := range c.AllFrames {
+			f.Reported = nil // it has been taken in, and would keep an export's frames unpacked
+		}
 	}
 	r.Groups = group.Crashes(r.Crashes)
 	return r
