@@ -12,7 +12,7 @@ import (
 
 // layers lists every package, lowest first. A package may import only from lower layers.
 var layers = []string{
-	"memo names/*",
+	"memo names/* substring",
 	"arch blockcache compact dwarf inflate java message names narrow policy release ../static",
 	"crash ../web",
 	"dwarf/expr export/schema insn notation object platform",

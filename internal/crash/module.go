@@ -100,8 +100,10 @@ func (id ModuleID) Kind() IDKind {
 
 // Term names the kind in a sentence that says "build id" without it.
 func (k IDKind) Term() message.Key {
-	return map[IDKind]message.Key{DebugIDKind: "term.debug-id", CodeIDKind: "term.code-id"}[k]
+	return idTerms[k]
 }
+
+var idTerms = map[IDKind]message.Key{DebugIDKind: "term.debug-id", CodeIDKind: "term.code-id"}
 
 // Language is that of a module's source, where its frames show it and it decides where the symbols are.
 type Language string

@@ -8,6 +8,7 @@ import (
 	"epitaph/internal/crash"
 	"epitaph/internal/message"
 	"epitaph/internal/platform"
+	"epitaph/internal/substring"
 )
 
 // abortReasons are told by lowercase phrases of the message, or else by the functions that carry out the abort.
@@ -127,7 +128,7 @@ func (s *scene) isWaiting() bool {
 func abortReason(said string, machinery []crash.Frame) (wording message.Finding, through string, known bool) {
 	said = strings.ToLower(said)
 	for _, reason := range abortReasons {
-		if containsAny(said, reason.phrases...) {
+		if substring.ContainsAny(said, reason.phrases...) {
 			return reason.wording, reason.functions.FirstIn(machinery), true
 		}
 	}

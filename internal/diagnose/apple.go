@@ -10,6 +10,7 @@ import (
 	"epitaph/internal/crash"
 	"epitaph/internal/message"
 	"epitaph/internal/platform"
+	"epitaph/internal/substring"
 )
 
 const (
@@ -84,7 +85,7 @@ func isEntry(f *crash.Frame) bool {
 // objectiveCException names the frame that threw only from the exception's own backtrace: the thread has mostly been unwound since.
 func (s *scene) objectiveCException() *crash.Finding {
 	through := platform.ThrowingObjC.FirstIn(s.machinery)
-	said := containsAny(s.message(), "due to uncaught exception '", "of type NSException")
+	said := substring.ContainsAny(s.message(), "due to uncaught exception '", "of type NSException")
 	// C++'s exceptions end in Objective-C's terminate handler too.
 	isThrown := through != "" && !strings.Contains(through, "erminate")
 	if s.crash.SignalCode != crash.UncaughtNSException && (!said && !isThrown || s.faulted(platform.BadAccess)) {
@@ -124,7 +125,7 @@ func (s *scene) swiftTrap() *crash.Finding {
 		failure = strings.TrimPrefix(chain[0].Function, platform.SwiftFailure)
 	}
 	through := platform.FailingSwift.FirstIn(s.machinery)
-	said := (strings.Contains(s.message(), ".swift") || s.site.Module == "libswiftCore.dylib") && containsAny(s.message(), "Fatal error", "Precondition failed", "Assertion failed")
+	said := (strings.Contains(s.message(), ".swift") || s.site.Module == "libswiftCore.dylib") && substring.ContainsAny(s.message(), "Fatal error", "Precondition failed", "Assertion failed")
 	wording := message.SwiftTrap
 	if failure == "" && through == "" && !said {
 		// Swift traps with brk on arm64, and with ud2 on x86-64.
@@ -136,7 +137,7 @@ func (s *scene) swiftTrap() *crash.Finding {
 	}
 	clues := strings.ToLower(failure + "\n" + s.message() + "\n" + through)
 	for _, reason := range swiftReasons {
-		if containsAny(clues, reason.phrases...) {
+		if substring.ContainsAny(clues, reason.phrases...) {
 			wording = reason.wording
 			break
 		}

@@ -6,6 +6,7 @@ import (
 	"epitaph/internal/crash"
 	"epitaph/internal/message"
 	"epitaph/internal/platform"
+	"epitaph/internal/substring"
 )
 
 const kindOutOfMemory = "out-of-memory"
@@ -20,7 +21,7 @@ func (s *scene) outOfMemory() *crash.Finding {
 	// A message that came before a fault is not what the process died of.
 	said, evidence := s.cause(outOfMemoryPhrases...), message.ToolSaid
 	if said == "" && s.Is(platform.Abort, platform.NoFault, platform.Breakpoint, platform.IllegalInstruction) {
-		if text := strings.ToLower(s.message()); containsAny(text, outOfMemoryPhrases...) && !strings.Contains(text, "jni detected error") {
+		if text := strings.ToLower(s.message()); substring.ContainsAny(text, outOfMemoryPhrases...) && !strings.Contains(text, "jni detected error") {
 			said, evidence = s.message(), message.ProcessSaid
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"epitaph/internal/crash"
 	"epitaph/internal/message"
 	"epitaph/internal/platform"
+	"epitaph/internal/substring"
 )
 
 // A memoryReport is known by lowercase phrases in a line that a tool printed.
@@ -76,7 +77,7 @@ func (s *scene) memoryError() *crash.Finding {
 		return s.memoryFinding(memoryReport{kind: kindTagMismatch, wording: message.TagMismatch}, lines)
 	case strings.Contains(text, "detected memory leaks"):
 		return s.memoryFinding(memoryReport{kind: kindSanitizer, wording: message.Leak}, lines)
-	case containsAny(text, "Sanitizer: ", "runtime error: ") && !containsAny(text, signalReports...):
+	case substring.ContainsAny(text, "Sanitizer: ", "runtime error: ") && !substring.ContainsAny(text, signalReports...):
 		return s.memoryFinding(memoryReport{kind: kindSanitizer, wording: message.SanitizerReport}, lines)
 	case allocatorErrors.FirstIn(s.machinery) != "":
 		return s.finding(crash.AbortFinding, message.AllocatorAbort, quoting(s.message()), stoppedThrough(allocatorErrors.FirstIn(s.machinery)))
@@ -95,7 +96,7 @@ func (s *scene) toolLines() []string {
 	lines := slices.DeleteFunc(slices.Clone(s.causes()), func(line string) bool { return strings.Contains(line, "stack low address") })
 	if len(lines) == 0 && strings.Contains(s.message(), "Sanitizer: ") {
 		for line := range strings.Lines(s.message()) {
-			if containsAny(line, "Sanitizer: ", "Cause: ", " is located ") && len(lines) < maxCauses {
+			if substring.ContainsAny(line, "Sanitizer: ", "Cause: ", " is located ") && len(lines) < maxCauses {
 				lines = append(lines, line)
 			}
 		}
@@ -109,7 +110,7 @@ func firstReport(reports []memoryReport, lines []string) (report memoryReport, l
 		isPath := func(word string) bool { return strings.ContainsAny(strings.TrimSuffix(word, "."), "/.") }
 		words := strings.Join(slices.DeleteFunc(strings.Fields(strings.ToLower(line)), isPath), " ")
 		for _, report := range reports {
-			if containsAny(words, report.phrases...) {
+			if substring.ContainsAny(words, report.phrases...) {
 				return report, line, true
 			}
 		}

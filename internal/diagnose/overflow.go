@@ -11,6 +11,7 @@ import (
 	"epitaph/internal/insn"
 	"epitaph/internal/message"
 	"epitaph/internal/platform"
+	"epitaph/internal/substring"
 )
 
 const (
@@ -44,7 +45,7 @@ func (s *scene) stackOverflow() *crash.Finding {
 func (s *scene) overflowEvidence() (evidence []message.Message, certain bool) {
 	// HarmonyOS calls it a stack-buffer-overflow, next to the stack's low address.
 	if said := s.cause("stack overflow", "stack-overflow", "stack low address", "stack size exceeded", "stack guard"); said != "" {
-		evidence, certain = append(evidence, quoted(message.ToolSaid, said)), !containsAny(said, "likely", "probably")
+		evidence, certain = append(evidence, quoted(message.ToolSaid, said)), !substring.ContainsAny(said, "likely", "probably")
 	}
 	if s.crash.Signal == crash.StackOverflow {
 		return []message.Message{message.ReachedGuardPage.Say()}, true

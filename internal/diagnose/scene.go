@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"epitaph/internal/arch"
@@ -10,6 +9,7 @@ import (
 	"epitaph/internal/crash"
 	"epitaph/internal/library"
 	"epitaph/internal/platform"
+	"epitaph/internal/substring"
 )
 
 // A scene is one crash with what every diagnosis asks of it.
@@ -83,7 +83,7 @@ func (s *scene) isProtectionFault() bool {
 // cause returns the first line of the tool's diagnosis that has one of the lowercase phrases.
 func (s *scene) cause(phrases ...string) string {
 	for _, line := range s.causes() {
-		if containsAny(strings.ToLower(line), phrases...) {
+		if substring.ContainsAny(strings.ToLower(line), phrases...) {
 			return line
 		}
 	}
@@ -93,7 +93,3 @@ func (s *scene) cause(phrases ...string) string {
 func (s *scene) causes() []string { return s.crash.Causes[:min(len(s.crash.Causes), maxCauses)] }
 
 func (s *scene) message() string { return s.crash.Message[:min(len(s.crash.Message), maxMessage)] }
-
-func containsAny(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
-}

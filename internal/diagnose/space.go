@@ -13,6 +13,7 @@ import (
 	"epitaph/internal/crash"
 	"epitaph/internal/library"
 	"epitaph/internal/message"
+	"epitaph/internal/substring"
 )
 
 // An addressSpace is what is known of where things lay in the process.
@@ -110,9 +111,9 @@ func (a *addressSpace) noteOnData(address uint64) message.Message {
 	}
 	switch m := a.mappingAt(address); {
 	case m == nil:
-	case containsAny(m.Path, "[stack", "[anon:stack_and_tls"):
+	case substring.ContainsAny(m.Path, "[stack", "[anon:stack_and_tls"):
 		return stackNote
-	case containsAny(m.Path, "[heap]", "[anon:scudo:", "[anon:libc_malloc", "[anon:native_heap"):
+	case substring.ContainsAny(m.Path, "[heap]", "[anon:scudo:", "[anon:libc_malloc", "[anon:native_heap"):
 		return message.HoldsHeap.Say()
 	case isLibraryPath(m.Path):
 		return dataNote(path.Base(m.Path))

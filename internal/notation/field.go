@@ -14,12 +14,13 @@ package notation
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"epitaph/internal/substring"
 )
 
 // Printable returns text with its control and bidirectional codes spelled out
@@ -85,7 +86,7 @@ var markup = sync.OnceValue(func() *regexp.Regexp {
 var markupCues = []string{"  ", `":`, "*#", `\`, "</", "<br", "<p", "<code", "<div", "<li", ";", "`"}
 
 func hasMarkup(text string) bool {
-	return slices.ContainsFunc(markupCues, func(cue string) bool { return strings.Contains(text, cue) }) && markup().MatchString(text)
+	return substring.ContainsAny(text, markupCues...) && markup().MatchString(text)
 }
 
 var escaper = strings.NewReplacer(noBreakSpace, `\u00a0`, `\\`, `\\`, `\n`, `\x0a`)

@@ -25,16 +25,15 @@ func RunAll(logged, reported []*crash.Crash, in Inputs, finish func([]*crash.Cra
 	if in.Progress == nil {
 		in.Progress = func(message.Message, int, int) {}
 	}
-	if !atOnce {
-		in.Peers = survey(all, in)
-	} else if in.Find != nil {
-		survey(all, in)
-	}
 	if atOnce {
+		if in.Find != nil {
+			survey(all, in)
+		}
 		r := Run(copies(logged), copies(reported), in)
 		finish(r.Crashes)
 		return r
 	}
+	in.Peers = survey(all, in)
 	progress, whole := in.Progress, in.Whole
 	in.Progress = nil
 	r := &crash.Report{}

@@ -92,7 +92,8 @@ func frameTags(ctx context.Context, frame *crash.Frame) []frameTag {
 	if len(tags) > 0 { // That somebody else's frame has no line is plain to see.
 		tags[0].isDoubt = tags[0].warning || frame.Status == crash.Mismatch
 	}
-	add(originCaption(ctx, frame) != "", originCaption(ctx, frame), false)
+	from := originCaption(ctx, frame)
+	add(from != "", from, false)
 	add(frame.FoundBy == crash.ByScan, message.Label(ctx, "label.guess"), true)
 	add(frame.Match == crash.Forced, Caption(ctx, "match", crash.Forced), true)
 	add(frame.Match == crash.ByName && named && origin != crash.FromLog, message.Label(ctx, "label.unchecked"), true)

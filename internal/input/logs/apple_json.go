@@ -10,6 +10,7 @@ import (
 	"epitaph/internal/arch"
 	"epitaph/internal/crash"
 	"epitaph/internal/platform"
+	"epitaph/internal/substring"
 )
 
 // The JSON of an .ips file, by Apple's "Interpreting the JSON format of a crash report": a line about the report, and then the report.
@@ -51,8 +52,8 @@ func (j *appleJSON) read(l *line) response {
 	case isOver && (j.gap > 0 || j.hasFrames && j.json.wraps == 0 && strings.HasPrefix(text, "{")):
 		return skipped
 	}
-	j.hasFrames = j.hasFrames || containsAny(text, "imageOffset", "binaryUUID", "instruction_addr")
-	j.isReport = j.isReport || j.hasFrames || containsAny(text, `"bug_type"`, `"faultingThread"`, `"procRole"`)
+	j.hasFrames = j.hasFrames || substring.ContainsAny(text, "imageOffset", "binaryUUID", "instruction_addr")
+	j.isReport = j.isReport || j.hasFrames || substring.ContainsAny(text, `"bug_type"`, `"faultingThread"`, `"procRole"`)
 	j.json.feed(text)
 	return taken
 }

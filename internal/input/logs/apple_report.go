@@ -11,6 +11,7 @@ import (
 	"epitaph/internal/arch"
 	"epitaph/internal/crash"
 	"epitaph/internal/platform"
+	"epitaph/internal/substring"
 )
 
 // An appleReport is what the text and the JSON forms both say, gathered until the end makes sense of it.
@@ -197,7 +198,7 @@ func (r *appleReport) settleAccess() {
 
 // settleException leaves its role only to the backtrace of the exception that ended the process. A report may have that of one that was caught.
 func (r *appleReport) settleException() {
-	isCause := r.termination == "" && (r.Signal == "" || r.Signal == "SIGABRT") || containsAny(r.Message, "uncaught exception", "Crashing on exception") ||
+	isCause := r.termination == "" && (r.Signal == "" || r.Signal == "SIGABRT") || substring.ContainsAny(r.Message, "uncaught exception", "Crashing on exception") ||
 		len(r.Stacks) > 0 && platform.ThrowingObjC.FirstIn(r.crashedThread().Frames) != ""
 	for i := range slices.Backward(r.Stacks) {
 		switch stack := &r.Stacks[i]; {
@@ -253,7 +254,7 @@ func (r *appleReport) imageAt(address uint64, role crash.FrameRole) *appleImage 
 
 // isFullReportOf reports whether the draft is the JSON that Console prints under its own translation of it.
 func (d *draft) isFullReportOf(c *crash.Crash) bool {
-	if c == nil || d.Dialect != platform.AppleDialect || c.Dialect != d.Dialect || d.frames == 0 || !containsAny(c.Log, "Translated", "Full Report") ||
+	if c == nil || d.Dialect != platform.AppleDialect || c.Dialect != d.Dialect || d.frames == 0 || !substring.ContainsAny(c.Log, "Translated", "Full Report") ||
 		!strings.Contains(d.Log, "imageOffset") {
 		return false
 	}

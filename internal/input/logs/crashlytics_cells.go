@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"epitaph/internal/platform"
+	"epitaph/internal/substring"
 )
 
 // The frames of Crashlytics' console with no signal above them: a line for each cell, or a table's row for each frame.
@@ -70,7 +71,7 @@ func (c *crashlyticsTable) read(l *line) response {
 
 // readTombstoneHeader reads Unity's copy of the header, which the console shows on one line.
 func (c *crashlyticsTable) readTombstoneHeader(text string) (known bool) {
-	if !containsAny(text, "Build fingerprint: ", "pid: ", "signal ", "Cause: ") && parseRegisters(text) == nil {
+	if !substring.ContainsAny(text, "Build fingerprint: ", "pid: ", "signal ", "Cause: ") && parseRegisters(text) == nil {
 		return false
 	}
 	header, start := newTombstone(c.draft), 0

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"epitaph/internal/substring"
 )
 
 // unusual marks the bytes that every wrapping but a prefix needs one of.
@@ -22,7 +24,7 @@ func isPlain(text string) bool {
 			return false
 		}
 	}
-	return !containsAny(text, "://", "--Type ", "[0m", "{code", "{noformat", "code]")
+	return !substring.ContainsAny(text, "://", "--Type ", "[0m", "{code", "{noformat", "code]")
 }
 
 var (
@@ -35,7 +37,7 @@ var (
 // cleanBytes drops what carries no text: colour codes, NULs, invisible marks and
 // bytes that are not UTF-8. Every kind of space becomes a plain one.
 func cleanBytes(text string) string {
-	if strings.Contains(text, "\x1b") || strings.Contains(text, "[") && containsAny(text, "^", "#", `\`, "\u241b", "\ufffd") && bareColour.in(text) {
+	if strings.Contains(text, "\x1b") || strings.Contains(text, "[") && substring.ContainsAny(text, "^", "#", `\`, "\u241b", "\ufffd") && bareColour.in(text) {
 		text = terminalCode.replace(text, "")
 	}
 	if strings.Contains(text, "[0m") {
@@ -86,7 +88,7 @@ var (
 
 // unescape undoes what Markdown, HTML and issue trackers do inside a line.
 func unescape(text string) string {
-	if hasClosingTag(text, htmlTagEnds...) || containsAny(text, "<pre", "<code", "<div", "<p>", "<li>") {
+	if hasClosingTag(text, htmlTagEnds...) || substring.ContainsAny(text, "<pre", "<code", "<div", "<p>", "<li>") {
 		text = htmlTag.replace(text, "")
 	}
 	// Twice, since a page that quotes a page escapes the escapes.
@@ -100,7 +102,7 @@ func unescape(text string) string {
 	if strings.Contains(text, "://") {
 		text = libraryLink.replace(text, "$1$2$3")
 	}
-	if containsAny(text, "/issues/", "/pull/", "/merge_requests/", "/discussions/") {
+	if substring.ContainsAny(text, "/issues/", "/pull/", "/merge_requests/", "/discussions/") {
 		text = issueLink.replace(text, "#$1$2")
 	}
 	if strings.Contains(text, "frame ") {
@@ -110,7 +112,7 @@ func unescape(text string) string {
 	if strings.Contains(text, "**") {
 		text = boldFrame.replace(text, "$1$2$3")
 	}
-	if containsAny(text, "<-", "<=", "←") {
+	if substring.ContainsAny(text, "<-", "<=", "←") {
 		text = remarkArrow.replace(text, "$1")
 	}
 	if row := strings.TrimSpace(text); len(row) > 2 && row[0] == '|' && strings.HasSuffix(row, " |") { // of a Markdown table

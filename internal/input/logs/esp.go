@@ -7,6 +7,7 @@ import (
 	"epitaph/internal/crash"
 	"epitaph/internal/message"
 	"epitaph/internal/platform"
+	"epitaph/internal/substring"
 )
 
 // ESP-IDF's panic handler (components/esp_system). On Xtensa it prints pairs of pc and sp, and takes 3 from
@@ -138,11 +139,11 @@ func (e *esp) finish() {
 	}
 	cause := strings.Join(e.Causes, " ")
 	switch {
-	case containsAny(cause, "(Load"):
+	case substring.ContainsAny(cause, "(Load"):
 		e.Access = crash.Read
-	case containsAny(cause, "(Store"):
+	case substring.ContainsAny(cause, "(Store"):
 		e.Access = crash.Write
-	case containsAny(cause, "(InstrFetch", "(Instruction access"):
+	case substring.ContainsAny(cause, "(InstrFetch", "(Instruction access"):
 		e.Access = crash.Execute
 	}
 	if e.Access != "" {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"epitaph/internal/crash"
+	"epitaph/internal/substring"
 )
 
 // lastResort returns the crashes of a text in which no dialect found a sure one. Each kind of evidence gives way to those before it.
@@ -61,7 +62,7 @@ func (r *reader) readJSON(l *line) {
 		}
 	}
 	l.cues = cueOf(slices.Index(dialects, &sentryEventDialect))
-	if containsAny(l.text, appleKeys...) {
+	if substring.ContainsAny(l.text, appleKeys...) {
 		l.cues |= cueOf(slices.Index(dialects, &appleJSONDialect))
 	}
 	r.open(l, nil)
@@ -72,10 +73,10 @@ func (j *appleJSON) readsSavedJSON() bool   { return j.isSaved }
 
 // queueJSON queues a line of JSON as it is, from the first that has a key of a crash service's event.
 func (s *source) queueJSON(text string, number int) {
-	if containsAny(text, `\_`, `\[`) {
+	if substring.ContainsAny(text, `\_`, `\[`) {
 		text = markdownEscape.replace(text, "$1")
 	}
-	if s.hasEvent = s.hasEvent || containsAny(text, eventKeys...) || containsAny(text, appleKeys...); s.hasEvent {
+	if s.hasEvent = s.hasEvent || substring.ContainsAny(text, eventKeys...) || substring.ContainsAny(text, appleKeys...); s.hasEvent {
 		s.ahead = append(s.ahead, &line{text: singleSpaced(text), raw: truncate(text, maxLine), number: number, isJSON: true, split: true, runOn: true})
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"epitaph/internal/crash"
 	"epitaph/internal/platform"
+	"epitaph/internal/substring"
 )
 
 // The columns that LLVM prints when it finds no llvm-symbolizer (llvm/lib/Support/Unix/Signals.inc), and
@@ -32,7 +33,7 @@ type llvm struct{ *draft }
 func (v *llvm) read(l *line) response {
 	number, frame, ok := parseFrame(llvmForms, l.text)
 	if !ok {
-		return takenIf(v.frames == 0 && containsAny(l.text, "Stack dump without symbol names", "Current stack trace:"))
+		return takenIf(v.frames == 0 && substring.ContainsAny(l.text, "Stack dump without symbol names", "Current stack trace:"))
 	}
 	if name := frame.Logged(); name.Symbol == "<unavailable>" {
 		if frame.Printed = nil; name.Offset.Valid && frame.Module != "" {

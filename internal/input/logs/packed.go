@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf16"
+
+	"epitaph/internal/substring"
 )
 
 // lineBreaks are the ways to write a line end without ending the line.
@@ -71,7 +73,7 @@ func (s *source) splitEscaped(text string) []string {
 
 // mayHoldUnknownStack reports whether a line with no cue is worth unpacking for the last reader.
 func mayHoldUnknownStack(text, mark string) bool {
-	return strings.Count(text, mark) > 2 && containsAny(text, "tack", "acktrace") && mayBeLooseFrame(text)
+	return strings.Count(text, mark) > 2 && substring.ContainsAny(text, "tack", "acktrace") && mayBeLooseFrame(text)
 }
 
 // isOwnText reports whether what looks like an escaped line end is a frame's number, or is in a debugger's string argument or a Windows path.
@@ -189,7 +191,7 @@ func hasClosingTag(text string, ends ...string) bool {
 
 // splitBlocks cuts text at those marks, which people put on the first and last line of a log.
 func splitBlocks(text string) []string {
-	if !containsAny(text, "```", "{code", "{noformat", "code]", "CDATA[", "]]>") && !closesBlock(text) {
+	if !substring.ContainsAny(text, "```", "{code", "{noformat", "code]", "CDATA[", "]]>") && !closesBlock(text) {
 		return []string{text}
 	}
 	blocks := slices.DeleteFunc(blockMark.regexp().Split(text, -1), func(block string) bool { return block == "" })

@@ -3,7 +3,6 @@ package logs
 import (
 	"regexp"
 	"regexp/syntax"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -170,8 +169,4 @@ func hasAnySuffix(text string, suffixes ...string) bool {
 		}
 	}
 	return false
-}
-
-func containsAny(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }

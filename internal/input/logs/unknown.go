@@ -6,6 +6,7 @@ import (
 
 	"epitaph/internal/crash"
 	"epitaph/internal/message"
+	"epitaph/internal/substring"
 )
 
 // The last reader, for a text in which no dialect finds a stack. It looks for a run of similar lines that each
@@ -67,7 +68,7 @@ func (u *unknownStacks) read(l *line, recent *recentLines) {
 
 // isPromising reports whether a line looks enough like a frame to be taken apart with no heading above it.
 func isPromising(l *line) bool {
-	return containsAny(l.text, "+0x", "+ 0x") || containsAny(l.text, "0x", " 00") && containsAny(l.text, ".so", "::", "_Z")
+	return substring.ContainsAny(l.text, "+0x", "+ 0x") || substring.ContainsAny(l.text, "0x", " 00") && substring.ContainsAny(l.text, ".so", "::", "_Z")
 }
 
 // isAlert is a cheap test of the latest few lines for the words of a heading or a crash. It looks at no line twice.
@@ -75,7 +76,7 @@ func (u *unknownStacks) isAlert(recent *recentLines) bool {
 	const reach = 4 * headingLines
 	for u.scanned = max(u.scanned, recent.next-reach); u.scanned < recent.next; u.scanned++ {
 		text := recent.ring[u.scanned%len(recent.ring)].text
-		if containsAny(text, "race", "RACE", "tack", "TACK", "rames", "SIG", "ignal", "ault", "atal", "ATAL", "anic", "bort", "ssert", "rash", "ception", "栈") {
+		if substring.ContainsAny(text, "race", "RACE", "tack", "TACK", "rames", "SIG", "ignal", "ault", "atal", "ATAL", "anic", "bort", "ssert", "rash", "ception", "栈") {
 			u.alertUntil = u.scanned + reach
 		}
 	}

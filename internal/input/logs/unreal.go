@@ -6,6 +6,7 @@ import (
 
 	"epitaph/internal/crash"
 	"epitaph/internal/platform"
+	"epitaph/internal/substring"
 )
 
 // Unreal Engine's log, and the text of its crash reporter. The frames look alike on every system.
@@ -105,7 +106,7 @@ func (u *unreal) addFrame(frame crash.Frame) response {
 	switch frame.Role = crash.Return; {
 	case steppedBackAlone(&frame):
 		frame.Role = crash.Call
-	case u.frames == 0 && (u.FaultAddress.Valid || u.OS == platform.Windows && u.Signal != "") && u.Message == "" && !containsAny(frame.Logged().Symbol, "StackWalk", "Crash"):
+	case u.frames == 0 && (u.FaultAddress.Valid || u.OS == platform.Windows && u.Signal != "") && u.Message == "" && !substring.ContainsAny(frame.Logged().Symbol, "StackWalk", "Crash"):
 		frame.Role = crash.Exact
 	}
 	if platform.HasDrive(frame.Logged().File) {

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"epitaph/internal/crash"
+	"epitaph/internal/substring"
 )
 
 // Valgrind's tools. Each error is a crash, and the signal that follows one is part of it.
@@ -86,7 +87,7 @@ func (v *valgrind) read(l *line) response {
 
 // mayHaveDiedHere reports whether the error at hand is one that a signal follows at once.
 func (v *valgrind) mayHaveDiedHere() bool {
-	return v.gap <= 3 && len(v.Causes) > 0 && containsAny(v.Causes[len(v.Causes)-1], "is not stack'd", "Unrecognised", " is on thread ", " mapped file ", "anonymous segment")
+	return v.gap <= 3 && len(v.Causes) > 0 && substring.ContainsAny(v.Causes[len(v.Causes)-1], "is not stack'd", "Unrecognised", " is on thread ", " mapped file ", "anonymous segment")
 }
 
 func (v *valgrind) addFrame(frame crash.Frame, isTop bool) response {

@@ -8,6 +8,7 @@ import (
 	"epitaph/internal/arch"
 	"epitaph/internal/crash"
 	"epitaph/internal/platform"
+	"epitaph/internal/substring"
 )
 
 // A session of WinDbg or cdb: `k` and its variants, `!analyze -v`, `.exr`, `r` and `lm`.
@@ -114,7 +115,7 @@ func (w *windbg) read(l *line) response {
 		w.beginStack(crash.Stack{}, exceptionContext)
 		w.isHeaded = true
 		return taken
-	case strings.Contains(text, "RetAddr") && containsAny(text, "Child", "Args to") || strings.HasSuffix(text, "Call Site"):
+	case strings.Contains(text, "RetAddr") && substring.ContainsAny(text, "Child", "Args to") || strings.HasSuffix(text, "Call Site"):
 		if w.isBare, w.inStack = !strings.Contains(text, "RetAddr"), w.isHeaded; !w.inStack {
 			return w.beginUnnamed()
 		}
@@ -139,7 +140,7 @@ func (w *windbg) readCommand(prompt, command string) response {
 	if command == "q" {
 		return takenLast
 	}
-	isContext := containsAny(command, ".ecxr", ".excr", ".cxr")
+	isContext := substring.ContainsAny(command, ".ecxr", ".excr", ".cxr")
 	if isContext {
 		w.registers = crash.Stack{}
 	}
